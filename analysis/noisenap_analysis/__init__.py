@@ -1,0 +1,1 @@
+"""Arrays in, results out: noise indicators, duty-cycle plans and feature selection."""

@@ -1,0 +1,1 @@
+"""The noisenap server, command line and sensor tools."""
