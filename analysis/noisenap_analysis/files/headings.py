@@ -1,0 +1,54 @@
+"""What a column's heading says that it holds."""
+
+import re
+import unicodedata
+
+TIME = re.compile(
+    r"time|date|stamp|epoch|unix|start|begin|fecha|hora|datum|zeit|tijd|heure|\b(ts|t|data|ora|utc|end|from|hour|day)\b"
+)
+START = re.compile(r"start|begin|inici|debut|inizio|\b(from|von|van)\b")
+END = re.compile(r"\b(end|ende|ending|endtime|stop|fin|fine|einde|to|until|bis)\b")
+NOT_A_CLOCK = re.compile(r"timer|elapsed|durat|dauer|duree|uptime|run ?time|creat|updat|receiv|export|insert")
+UTC = re.compile(r"\b(utc|gmt)$")
+YEAR = re.compile(r"^(year|yyyy|any|ano|anno|annee|jahr|jaar)$")
+MONTH = re.compile(r"^(month|mes|mese|mois|monat|maand)$")
+DAY = re.compile(r"^(day|dd|dia|giorno|jour|tag|dag)$")
+HOUR = re.compile(r"^(hour|hr|hh|time|hora|ora|heure|stunde|uur)$")
+MINUTE = re.compile(r"^(minute|min|minuto|minut|minuut)$")
+SECOND = re.compile(r"^(second|sec|segundo|segon|secondo|seconde|sekunde)$")
+SENSOR = re.compile(r"sensor|station|estaci|instal|device|serial|\b(site|monitor|location|node|meter|nmt)\b")
+MAYBE_SENSOR = re.compile(r"\b(id|name|point|place|position|channel)\b")
+MAXIMUM = re.compile(r"^(?!.*\b(db ?)?[cz]\b).*\b(l ?a? ?[fs]? ?max|max (db|level))")
+COVERAGE = re.compile(r"^coverage$")
+
+_OTHER_QUANTITY = re.compile(
+    r"max|(?<![\d ])min(?!ut)|(?<!\d )\bmin\b|peak|pk\b|\bl ?[czb] ?[fsi]?eq|\bl ?a?i ?eq|\b(db ?)[cz]\b|hz\b"
+    r"|\bl ?a?[fs]? ?\d|\bl ?(den|dn|day|evening|night|ae)\b|\bsel\b|batt|water|signal|rssi|snr|light|temp|hum|wind"
+    r"|press(?!ure level)|limit|thresh|\b(id|index|unnamed|path|flag|count)\b|coverage"
+)
+# Earlier patterns win. NTi's LAeq is a running total, and its LAeq_dt is the interval's level.
+_LEVELS = [
+    re.compile(pattern)
+    for pattern in (
+        r"\bl ?a ?eq dt\b",
+        r"^l ?a ?eq( t| ?\d+ ?[a-z]{1,4})?( db ?a?)?$",
+        r"l ?a ?eq|\bleq ?(db ?)?a\b",
+        r"\bleq|leq\b",
+        r"\bdb ?a\b|\bnoise ?a\b",
+        r"noise|level|sound|nivel|niveau|livello|pegel|soroll|ruido|bruit|rumore|geluid|decibel|\b(spl|db|la[fs]?)\b",
+    )
+]
+UNNAMED_LEVEL = len(_LEVELS)
+
+
+def words(heading: str) -> str:
+    """A heading in lower case, without accents or punctuation."""
+    plain = unicodedata.normalize("NFKD", heading[:200].casefold()).encode("ascii", "ignore").decode()
+    return " ".join(re.findall(r"[a-z0-9]+", plain))
+
+
+def level_rank(heading_words: str) -> int | None:
+    """0 for the surest name of an interval's LAeq, up to UNNAMED_LEVEL; None for the name of something else."""
+    if _OTHER_QUANTITY.search(heading_words):
+        return None
+    return next((rank for rank, name in enumerate(_LEVELS) if name.search(heading_words)), UNNAMED_LEVEL)

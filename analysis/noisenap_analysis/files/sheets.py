@@ -1,0 +1,149 @@
+"""Rows and columns of text, from a CSV, TSV or xlsx file."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noisenap_analysis.errors import InputError
+from noisenap_analysis.files.workbooks import read_workbook
+
+MAX_BYTES = 256 * 2**20
+MAX_ROWS = 10_000_000
+MAX_CELL_BYTES = 64
+_SAMPLE_BYTES = 2**18
+
+Source = str | PathLike[str] | bytes
+Texts = NDArray[np.bytes_]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A text file with its separator, or one sheet of a workbook."""
+
+    name: str
+    content: bytes | list[list[str]]
+    separator: str = ""
+    title: str | None = None
+    decode_errors: str = "strict"
+
+    def rows(self, after_line: int = 0) -> Iterator[tuple[int, list[str]]]:
+        """The number and trimmed cells of each line that holds anything."""
+        for line, cells in self._all_rows(after_line):
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                yield line, cells
+
+    def columns(self, indexes: Sequence[int], after_line: int, widths: Sequence[int]) -> list[Texts]:
+        """Whole columns as UTF-8, for the price of numpy's parser where the rows are regular.
+
+        `widths` are the bytes that cells are expected to need. Entry `i` comes from `line_of(i, after_line)`.
+        """
+        if isinstance(self.content, bytes) and b' "' not in self.content:
+            fields = [(f"f{place}", f"S{width + 1}") for place, width in enumerate(widths)]
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    table = np.loadtxt(
+                        self._text("latin-1"),  # hands every byte through unchanged
+                        dtype=fields,
+                        delimiter=self.separator,
+                        quotechar='"',
+                        comments=None,
+                        skiprows=after_line,
+                        usecols=indexes,
+                        ndmin=1,
+                    )
+            except ValueError:
+                pass  # a short row, such as a footer
+            else:
+                found = [np.ascontiguousarray(table[field]) for field, _ in fields]
+                if not any(cells.view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any() for cells in found):
+                    return found
+        picked: list[list[bytes]] = [[] for _ in indexes]
+        for _, cells in self._all_rows(after_line):
+            for column, index in zip(picked, indexes, strict=True):
+                column.append(cells[index].strip().encode()[:MAX_CELL_BYTES] if index < len(cells) else b"")
+        return [np.array(column, dtype=np.bytes_) for column in picked]
+
+    def line_of(self, entry: int, after_line: int) -> int:
+        """The line that an entry of `columns` came from."""
+        return next(islice(self._all_rows(after_line), entry, None), (after_line + entry + 1, []))[0]
+
+    def _text(self, encoding: str) -> io.TextIOWrapper:
+        assert isinstance(self.content, bytes)
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding, self.decode_errors)
+
+    def _all_rows(self, after_line: int) -> Iterator[tuple[int, list[str]]]:
+        if not isinstance(self.content, bytes):
+            yield from enumerate(self.content[after_line:], after_line + 1)
+            return
+        lines = islice(self._text("utf-8-sig"), after_line, None)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                if cells:
+                    yield after_line + reader.line_num, cells
+        except csv.Error as error:
+            line = after_line + reader.line_num
+            raise InputError(f"{self.name} line {line}: {error}; look for an unclosed quote", "file") from None
+        except UnicodeDecodeError:
+            raise _not_text(self.name) from None
+
+
+def open_sheets(source: Source, name: str | None, title: str | None, decode_errors: str = "strict") -> list[Sheet]:
+    """The file's sheets, or only the one called `title`. A text file is one sheet."""
+    if isinstance(source, bytes):
+        data, name = source, name or "the file"
+    else:
+        name = name or Path(source).name
+        try:
+            with open(source, "rb") as file:
+                data = b"" if (size := Path(source).stat().st_size) > MAX_BYTES else file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"cannot read {source}: {error.strerror}", "file") from None
+        _check_bytes(size, name)
+    _check_bytes(len(data), name)
+    if data.startswith(b"PK\x03\x04"):
+        book = read_workbook(data, name)
+        titles = [found for found in book if title is None or found.casefold() == title.casefold()]
+        if not titles:
+            raise InputError(f'{name} has no sheet "{title}"; its sheets are {", ".join(book)}', "sheet")
+        return [Sheet(name, book[found], title=found) for found in titles]
+    if b"\0" in data[:64]:
+        raise _not_text(name)
+    if not data or data.isspace():
+        raise InputError(f"{name} is empty", "file")
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
+        raise InputError(f"{name} has over {MAX_ROWS:,} lines; split it", "file")
+    return [Sheet(name, data, _separator(data[:_SAMPLE_BYTES]), decode_errors=decode_errors)]
+
+
+def _check_bytes(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} is larger than {MAX_BYTES >> 20} MB; split it", "file")
+
+
+def _not_text(name: str) -> InputError:
+    return InputError(f"{name} is neither UTF-8 text nor an xlsx workbook; save it as CSV UTF-8 or xlsx", "file")
+
+
+def _separator(sample: bytes) -> str:
+    if declared := re.match(rb'(?:\xef\xbb\xbf)?"?sep=([,;|\t])', sample):
+        return declared[1].decode()
+    lines = [re.sub(rb'"[^"]*"', b"", line) for line in sample.splitlines()[:500]]
+    counts = {mark: sum(mark.encode() in line for line in lines) for mark in "\t;|"}
+    other = max(counts, key=counts.__getitem__)
+    commas = sum(b"," in line for line in lines)
+    # A comma between digits may be a decimal mark, so it is no evidence against another separator.
+    sure_commas = sum(bool(re.search(rb"(?<!\d),|,(?!\d)", line)) for line in lines)
+    if counts[other] and (counts[other] >= commas or counts[other] > max(sure_commas, commas / 2)):
+        return other
+    return ","

@@ -1,0 +1,90 @@
+"""A plain table under one row of headings."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisenap_analysis.errors import InputError
+from noisenap_analysis.files.numbers import parse_numbers
+from noisenap_analysis.files.sheets import MAX_CELL_BYTES, Sheet, Source, open_sheets
+from noisenap_analysis.series.decibels import Floats
+
+_MAX_TITLE_ROWS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Trimmed text cells. Every row is as long as `headings`, and `lines` has its line number in the file."""
+
+    name: str
+    headings: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+
+    def index(self, heading: str, field: str | None = None) -> int:
+        """The place of a column, named by its heading in any letter case or by its number from 1."""
+        return find_column(self.headings, heading, self.name, field)
+
+    def texts(self, index: int) -> list[str]:
+        """One column's cells."""
+        return [row[index] for row in self.rows]
+
+    def numbers(self, index: int) -> Floats | None:
+        """One column's numbers, with either decimal mark and NaN for an empty cell; None if it holds other text."""
+        values, unreadable = parse_numbers(np.array([row[index].encode()[:MAX_CELL_BYTES] for row in self.rows]))
+        return None if unreadable.any() else values
+
+
+def read_table(source: Source, name: str | None = None, sheet: str | None = None) -> Table:
+    """A CSV, TSV or xlsx table, less its title rows, blank rows and empty columns. Of several sheets, the largest."""
+    sheets = open_sheets(source, name, sheet)
+    table = max(map(_table, sheets), key=lambda found: len(found.rows) * len(found.headings))
+    if not table.rows:
+        raise InputError(f"{table.name} has no rows under its headings", "file")
+    return table
+
+
+def find_column(headings: list[str], wanted: str, name: str, field: str | None) -> int:
+    """The place of a column, named by its heading in any letter case or by its number from 1."""
+    for spell in (str, lambda text: "".join(text.casefold().split())):
+        spelled = [spell(heading) for heading in headings]
+        if spelled.count(spell(wanted)) > 1:
+            raise InputError(f'{name} has several columns called "{wanted}"; give the number of one', field)
+        if spell(wanted) in spelled:
+            return spelled.index(spell(wanted))
+    if wanted in map(str, range(1, len(headings) + 1)):
+        return int(wanted) - 1
+    raise InputError(f'{name} has no column "{wanted}"; its columns are {listed(headings)}', field)
+
+
+def listed(names: list[str], most: int = 30) -> str:
+    """Names for a message."""
+    shown = [f'"{name[:40]}"' for name in names if name]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def _table(sheet: Sheet) -> Table:
+    rows = [(line, cells) for line, cells in sheet.rows() if not cells[0].startswith("sep=")]
+    if not rows:
+        return Table(sheet.name, [], [], [])
+    reaches = [max(place for place, cell in enumerate(cells) if cell) + 1 for _, cells in rows]
+    usual = max(Counter(reaches).most_common(), key=lambda pair: pair[::-1])[0]
+    # A title or a line of metadata stops short of the table's width, or has holes that headings would not.
+    filled = [sum(map(bool, cells)) for _, cells in rows[:_MAX_TITLE_ROWS]]
+    enough = min(max(filled), max(2, max(filled) // 2 + 1))
+    first = next((place for place, count in enumerate(filled) if count >= enough and reaches[place] >= usual), 0)
+    width = reaches[first]
+    for (line, _), reach in zip(rows[first:], reaches[first:], strict=True):
+        if reach > len(rows[first][1]):
+            raise InputError(
+                f"{sheet.name} line {line} has {reach} cells under {width} headings; "
+                f"put quotes round a cell that holds the separator",
+                "file",
+            )
+    width = max(reaches[first:])
+    padded = [cells[:width] + [""] * (width - len(cells)) for _, cells in rows[first:]]
+    kept = [index for index in range(width) if any(cells[index] for cells in padded)]
+    if len(kept) < width:
+        padded = [[cells[index] for index in kept] for cells in padded]
+    return Table(sheet.name, padded[0], padded[1:], [line for line, _ in rows[first + 1 :]])
