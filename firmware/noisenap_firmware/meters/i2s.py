@@ -1,5 +1,6 @@
 """I2S microphones, weighted on the board. Each block of audio is overwritten by the next; only levels are kept."""
 
+import gc
 import math
 from array import array
 
@@ -35,6 +36,8 @@ class Driver(Meter):
         from machine import I2S, Pin
 
         self.close()
+        # The driver's buffer needs one unbroken piece of the heap.
+        gc.collect()
         self._offset_db = 94 - self.options["sensitivity_dbfs"] - _FULL_SCALE_DB - a_weighting.GAIN_DB
         if self.name == "sph0645" and self.board_name == "esp32":
             # It changes its data on the edge that an ESP32 samples, so each word arrives shifted left by one bit.
@@ -43,7 +46,9 @@ class Driver(Meter):
         self._state = a_weighting.new_state()
         self._energy = 0.0
         self._blocks = -_SETTLING_STEPS * _STEP_BLOCKS
-        self._steps = []
+        # A ring of energies. Float objects kept in a list would pin blocks all over the heap until it had no room.
+        self._steps = array("f", bytearray(4 * _MOST_WAITING_STEPS))
+        self._written = self._taken = 0
         self._stalled_ms = 0
         sck, ws, sd = [Pin(self.options[name]) for name in self.bus_pins]
         self._i2s = I2S(
@@ -61,15 +66,16 @@ class Driver(Meter):
         self._i2s.readinto(self._words)
 
     def measure(self, elapsed_ms: int) -> int:
-        # The callback may append at any moment, so the list is only ever shortened from its front.
-        count = len(self._steps)
+        count = self._written - self._taken
         self._stalled_ms = 0 if count else self._stalled_ms + elapsed_ms
         if self._stalled_ms > 2 * _SETTLING_STEPS * _STEP_MS:
             # A callback is lost when the scheduler's queue is full, and nothing then asks for the next block.
             raise MeterError("meter-no-answer")
         silent = False
         for _ in range(count):
-            level_db = 10 * math.log10(max(self._steps.pop(0) / _STEP_SAMPLES, 1e-6)) + self._offset_db
+            mean_square = self._steps[self._taken % _MOST_WAITING_STEPS] / _STEP_SAMPLES
+            self._taken += 1
+            level_db = 10 * math.log10(max(mean_square, 1e-6)) + self._offset_db
             if level_db < _SILENT_DB:
                 silent = True
             else:
@@ -94,7 +100,8 @@ class Driver(Meter):
         if self._blocks > 0:
             self._energy += energy
         if self._blocks == _STEP_BLOCKS:
-            if len(self._steps) < _MOST_WAITING_STEPS:
-                self._steps.append(self._energy)
+            if self._written - self._taken < _MOST_WAITING_STEPS:
+                self._steps[self._written % _MOST_WAITING_STEPS] = self._energy
+                self._written += 1
             self._energy = 0.0
             self._blocks = 0

@@ -15,7 +15,7 @@ class MeterError(Exception):
 
 
 class Meter:
-    """Call `start`, wait `warmup_ms`, `take` once to begin, then `poll` at least every `poll_ms` and `take` each minute.
+    """Call `start`, wait `warmup_ms`, `take` once to begin, then `poll` every `poll_ms` and `take` each minute.
 
     No method raises. A failing meter is set up afresh at each poll, and its intervals come back empty with a fault.
     """
