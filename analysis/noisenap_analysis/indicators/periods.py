@@ -1,5 +1,6 @@
 """Day, evening and night, and the Lden that they add up to (Directive 2002/49/EC, Annex I)."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,3 +46,12 @@ class Periods:
 
 EU = Periods()
 PRESETS = {"eu": EU, "france": Periods(6, 18, 22), "italy": Periods(6, 20, 22)}
+
+
+def parse_periods(text: str) -> Periods:
+    """A preset's name, or the hours at which day, evening and night start, such as `7,19,23`."""
+    if preset := PRESETS.get(text.strip().lower()):
+        return preset
+    if hours := re.fullmatch(r"\s*(\d\d?)\s*,\s*(\d\d?)\s*,\s*(\d\d?)\s*", text):
+        return Periods(*map(int, hours.groups()))
+    raise InputError(f'"{text}" is not a set of periods; use {", ".join(PRESETS)} or hours such as 7,19,23', "periods")

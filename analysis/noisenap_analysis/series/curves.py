@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.series.decibels import Floats, grouped_energy_mean
 from noisenap_analysis.series.grid import Series
-from noisenap_analysis.series.localtime import DAY_S, day_start, local_date, local_seconds
+from noisenap_analysis.series.localtime import DAY_S, day_start, local_date, wall_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,11 @@ def daily_curves(series: Series, block_minutes: int) -> DailyCurves:
     first = np.datetime64(local_date(series.start, series.zone))
     last = np.datetime64(local_date(series.end - series.step, series.zone)) if len(series) else first - 1
     dates = np.arange(first, last + 1)
-    whole = series.between(day_start(first.item(), series.zone), day_start((last + 1).item(), series.zone))
+    start, end = (day_start(day.item(), series.zone) for day in (first, last + 1))
+    edges, walls = wall_blocks(start, end, series.zone, block_s)
     shape = (len(dates), DAY_S // block_s)
-    cells = (local_seconds(whole.instants, series.zone) - first.astype(np.int64) * DAY_S) // block_s
-    leq_db, measured_s = grouped_energy_mean(whole.leq_db, cells, shape[0] * shape[1], whole.measured_s)
-    duration_s = np.bincount(cells, minlength=leq_db.size) * float(series.step)
+    cells = (walls - first.astype(np.int64) * DAY_S) // block_s
+    piece_db, piece_s = series.means(edges)
+    leq_db, measured_s = grouped_energy_mean(piece_db, cells, shape[0] * shape[1], piece_s)
+    duration_s = np.bincount(cells, series.lasting(edges), leq_db.size).astype(np.float64)
     return DailyCurves(dates, block_minutes, *(values.reshape(shape) for values in (leq_db, measured_s, duration_s)))

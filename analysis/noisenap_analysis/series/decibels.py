@@ -1,5 +1,7 @@
 """Decibel arithmetic. Every average of levels on the host goes through here; NaN means missing."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -42,6 +44,32 @@ def grouped_energy_mean(
     energy, weight = _weighted(levels_db, weights)
     measured = np.bincount(groups, weight, n_groups).astype(np.float64)
     return _mean_db(np.bincount(groups, energy, n_groups), measured), measured
+
+
+def segment_energy_mean(
+    levels_db: Floats, edges: NDArray[np.integer], weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Like `grouped_energy_mean` for the slices between rising `edges`, which is several times faster."""
+    energy = levels_db * _NEPERS_PER_DB
+    np.exp(energy, out=energy)
+    missing = np.isnan(energy)
+    if weights is None and not missing.any():
+        measured = np.diff(edges).astype(np.float64)
+    else:
+        energy[missing] = 0.0
+        if weights is not None:
+            energy *= weights
+        measured = over_segments(np.add, ~missing if weights is None else np.where(missing, 0.0, weights), edges, 0.0)
+    return _mean_db(over_segments(np.add, energy, edges, 0.0), measured), measured
+
+
+def over_segments(operation: np.ufunc, values: NDArray[Any], edges: NDArray[np.integer], empty: float) -> Floats:
+    """`operation` folded over each slice between rising `edges`; `empty` for a slice of nothing."""
+    result = np.full(len(edges) - 1, empty)
+    filled = edges[1:] > edges[:-1]
+    if filled.any():
+        result[filled] = operation.reduceat(values[: edges[-1]], edges[:-1][filled], dtype=np.float64)
+    return result
 
 
 def _weighted(levels_db: ArrayLike, weights: ArrayLike) -> tuple[Floats, Floats]:

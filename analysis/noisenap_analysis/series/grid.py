@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.series.decibels import Floats, energy_mean
+from noisenap_analysis.series.decibels import Floats, energy_mean, over_segments, segment_energy_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,25 @@ class Series:
     def measured_s(self) -> Floats:
         """The seconds that each level rests on: its weight in an average."""
         return np.where(np.isnan(self.leq_db), 0.0, self.step * (1.0 if self.coverage is None else self.coverage))
+
+    def places(self, instants: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The index of the first interval that starts at or after each instant, from 0 to the series' length."""
+        return np.clip(-((self.start - instants) // self.step), 0, len(self))
+
+    def means(self, edges: NDArray[np.int64]) -> tuple[Floats, Floats]:
+        """The Leq and measured seconds of the intervals that start between each two of these rising instants."""
+        leq_db, intervals = segment_energy_mean(self.leq_db, self.places(edges), self.coverage)
+        return leq_db, intervals * self.step
+
+    def maxima(self, edges: NDArray[np.int64]) -> Floats:
+        """The Lmax between each two of these rising instants; NaN where none was logged."""
+        if self.lmax_db is None:
+            return np.full(len(edges) - 1, np.nan)
+        return over_segments(np.fmax, self.lmax_db, self.places(edges), np.nan)
+
+    def lasting(self, edges: NDArray[np.int64]) -> Floats:
+        """The seconds that `means` would find between these instants if no level were missing, in reach or not."""
+        return np.diff(-((self.start - edges) // self.step)) * float(self.step)
 
     def between(self, start: int, end: int) -> "Series":
         """The intervals that start in `[start, end)`, missing where the series does not reach."""

@@ -1,7 +1,8 @@
 """Instants are integer UTC seconds; this maps them to a zone's wall time and back."""
 
+import re
 from bisect import bisect_left
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from noisenap_analysis.errors import InputError
 
 DAY_S = 86_400
+_MONDAY = 4 * DAY_S
 _SCAN_S = 512 * DAY_S
 
 
@@ -46,6 +48,55 @@ def local_seconds(instants: NDArray[np.int64], zone: str) -> NDArray[np.int64]:
         return instants
     starts, offsets = np.array(offset_changes(zone, int(instants[0]), int(instants[-1]))).T
     return instants + np.repeat(offsets, np.diff(np.searchsorted(instants, starts), append=len(instants)))
+
+
+def local_time(instant: int, zone: str) -> datetime:
+    """An instant on the zone's clock, with its UTC offset fixed so that it compares and subtracts as an instant."""
+    return datetime.fromtimestamp(instant, timezone(timedelta(seconds=_offset(instant, zone_info(zone)))))
+
+
+def parse_instant(text: str, zone: str, field: str) -> int:
+    """ISO 8601 or Unix seconds, as a user types them. A date or a time without an offset is on the zone's clock."""
+    text = text.strip()
+    try:
+        if re.fullmatch(r"[0-9]{9,10}|0", text):
+            return int(text)
+        # A "+" that is not escaped in a URL arrives as a space.
+        moment = datetime.fromisoformat(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text))
+        if 1970 <= moment.year <= 2199:
+            return int((moment if moment.tzinfo else moment.replace(tzinfo=zone_info(zone))).timestamp())
+    except ValueError:
+        pass
+    raise InputError(f'"{text[:60]}" is not a time from 1970 to 2199; write 2026-03-01 or 2026-03-01T07:00', field)
+
+
+def parse_span(text: str, zone: str, field: str) -> tuple[int, int]:
+    """`START/END`, each as `parse_instant` reads it."""
+    if text.count("/") != 1:
+        raise InputError(f'"{text}" is not a span; write 2026-03-01T09:00/2026-03-01T10:30', field)
+    start, end = (parse_instant(part, zone, field) for part in text.split("/"))
+    if end <= start:
+        raise InputError(f'the span "{text}" must end after it starts', field)
+    return start, end
+
+
+def wall_blocks(start: int, end: int, zone: str, block_s: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Cut `[start, end)` wherever the wall clock reaches a multiple of `block_s`, counted from a Monday's midnight.
+
+    Gives the edges in UTC, `start` and `end` among them, and the wall time at which each piece's block starts. An hour
+    that the clocks repeat is two pieces; a day with a clock change is one.
+    """
+    changes = offset_changes(zone, start, end - 1)
+    cuts, walls = [], []
+    for (since, offset), (until, _) in zip(changes, [*changes[1:], (end, 0)], strict=True):
+        first = since + offset - (since + offset - _MONDAY) % block_s
+        walls.append(np.arange(first, until + offset if until > since else first, block_s))
+        cuts.append(np.maximum(walls[-1] - offset, since))
+    edges, wall = np.concatenate(cuts), np.concatenate(walls)
+    if block_s > 3600:
+        new = np.diff(wall, prepend=wall[:1] - 1) != 0
+        edges, wall = edges[new], wall[new]
+    return np.append(edges, end), wall
 
 
 def _offset(instant: int, zone: ZoneInfo) -> int:
