@@ -1,0 +1,35 @@
+"""The API, assembled."""
+
+import importlib
+import pkgutil
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+
+from noisenap.api import liveness, routes
+from noisenap.api.gate import API_PREFIX, Gate
+from noisenap.api.problems import Problem, handle_errors
+from noisenap.store import Site
+
+
+def create_api(site: Site) -> FastAPI:
+    """Every module in `routes`, behind the token gate, and `/health` outside it."""
+    app = FastAPI(
+        title="noisenap",
+        version=version("noisenap"),
+        summary="Noise levels, indicators and duty cycles for a fleet of sensors.",
+        redoc_url=None,
+    )
+    app.state.site = site
+    handle_errors(app)
+    app.add_middleware(Gate, site=site)
+    app.include_router(liveness.router)
+    for module in pkgutil.iter_modules(routes.__path__):
+        app.include_router(
+            importlib.import_module(f"{routes.__name__}.{module.name}").router,
+            prefix=API_PREFIX,
+            dependencies=[Depends(HTTPBearer(auto_error=False))],  # only describes the gate in OpenAPI
+            responses={"4XX": {"model": Problem}},
+        )
+    return app

@@ -1,0 +1,61 @@
+"""Every error as `{"detail", "field"}`."""
+
+import json
+
+import structlog
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
+from pydantic import BaseModel, Field
+from sqlalchemy.exc import InterfaceError, OperationalError
+from starlette.exceptions import HTTPException
+
+from noisenap.errors import Conflict, NotFound, TooLarge
+from noisenap_analysis.errors import InputError
+
+log = structlog.get_logger(__name__)
+
+_STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413}
+
+
+class Problem(BaseModel):
+    """What went wrong, and what to do about it."""
+
+    detail: str = Field(examples=['"Madrid" is not a time zone; use an IANA name such as Europe/Madrid'])
+    field: str | None = Field(None, description="The field or parameter at fault, if it is one.", examples=["timezone"])
+
+
+def problem(status: int, detail: str, field: str | None = None, headers: dict[str, str] | None = None) -> Response:
+    """An error response."""
+    # Messages quote the user's input, which may hold lone surrogates; only ASCII escapes can carry those.
+    content = json.dumps({"detail": detail, "field": field})
+    return Response(content, status, headers, "application/json")
+
+
+def problem_for(error: Exception) -> Response:
+    """The response for one of HANDLED."""
+    if isinstance(error, InputError):
+        return problem(_STATUSES.get(type(error), 422), str(error), error.field)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return problem(422, f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][-1]}")
+        field = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
+        return problem(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, headers=dict(error.headers or {}))
+    log.error("database unavailable", reason=str(getattr(error, "orig", error)))
+    return problem(503, "the database is not answering; try again shortly", headers={"Retry-After": "5"})
+
+
+HANDLED = (InputError, RequestValidationError, HTTPException, OperationalError, InterfaceError)
+
+
+def handle_errors(app: FastAPI) -> None:
+    """Answer the expected errors in that form."""
+
+    async def answer(_request: Request, error: Exception) -> Response:
+        return problem_for(error)
+
+    for kind in HANDLED:
+        app.add_exception_handler(kind, answer)

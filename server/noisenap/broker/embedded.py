@@ -1,0 +1,134 @@
+"""The embedded broker for pilots: amqtt, closed where the stock one is open.
+
+Stock amqtt 0.12.1 drops a session before it authenticates the newcomer, lets wills past the ACL, keeps revoked
+clients, reads packets of any size, and sends each newcomer the retained messages of everyone's subscriptions.
+Plug-ins cannot change these, so this overrides private methods, and the version is pinned.
+"""
+
+import asyncio
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from amqtt.adapters import ReaderAdapter, StreamReaderAdapter, StreamWriterAdapter, WriterAdapter
+from amqtt.broker import Broker
+from amqtt.contexts import Action
+from amqtt.errors import MQTTError
+from amqtt.mqtt.connack import NOT_AUTHORIZED, ConnackPacket
+from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
+from amqtt.session import Session
+
+from noisenap.broker import accounts, passwords
+from noisenap.protocol import MAX_PAYLOAD_BYTES, SENSOR_TOPICS, SERVER_TOPICS, topic
+from noisenap.store import Site
+
+_CONNECT_DEADLINE_S = 20
+# Above the protocol's limit, so that ingest can record a merely oversized message with its reason.
+_MAX_PACKET_BYTES = 8 * MAX_PAYLOAD_BYTES
+
+
+def run(site: Site) -> None:
+    """Serve MQTT on loopback until the process ends."""
+
+    async def serve() -> None:
+        await ClosedBroker(site).start()
+        await asyncio.Future()
+
+    asyncio.run(serve())
+
+
+class _BoundedReader(StreamReaderAdapter):
+    async def read(self, n: int = -1) -> bytes:
+        if not 0 <= n <= _MAX_PACKET_BYTES:
+            raise ConnectionError(f"a packet of {n} bytes")
+        return await super().read(n)
+
+
+class ClosedBroker(Broker):
+    """Admits the database's accounts only, each to its own topics."""
+
+    def __init__(self, site: Site) -> None:
+        listener = {"type": "tcp", "bind": f"127.0.0.1:{site.settings.mqtt_port}"}
+        super().__init__({"listeners": {"default": listener}, "plugins": {}})
+        self._site = site
+        self._admitted: WeakKeyDictionary[WriterAdapter, Session] = WeakKeyDictionary()
+
+    async def stream_connected(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
+    ) -> None:
+        adapter = StreamWriterAdapter(writer)
+        try:
+            await self._client_connected(listener_name, _BoundedReader(reader), adapter)
+        except (OSError, EOFError, UnicodeError):
+            pass
+        finally:
+            writer.close()
+            if session := self._admitted.pop(adapter, None):
+                await self._drop(session)
+
+    async def _initialize_client_session(
+        self, reader: ReaderAdapter, writer: WriterAdapter, remote_address: str, remote_port: int
+    ) -> tuple[BrokerProtocolHandler, Session]:
+        async with asyncio.timeout(_CONNECT_DEADLINE_S):
+            handler, session = await BrokerProtocolHandler.init_from_connect(reader, writer, self.plugins_manager)
+        name = session.username or ""
+        hashed = self._password_hash(name)
+        if not hashed or not passwords.matches(session.password or "", hashed):
+            await ConnackPacket.build(0, NOT_AUTHORIZED).to_stream(writer)
+            raise MQTTError(f"refused {name!r} from {remote_address}")
+        # The hash takes the password's place, to show later whether the account has changed.
+        session.client_id, session.password = name, hashed
+        session.clean_session, session.will_flag, session.parent = True, False, 0
+        while previous := self._sessions.get(name):
+            await self._drop(previous[0])
+        self._admitted[writer] = session
+        return handler, session
+
+    async def _authenticate(self, session: Session, _: Any) -> bool:
+        return True  # only sessions that passed above get here
+
+    async def _client_message_loop(self, client_session: Session, handler: BrokerProtocolHandler) -> None:
+        await super()._client_message_loop(client_session, handler)
+        # Stock amqtt forgets messages that it acknowledged just before the client left.
+        while not client_session.delivered_message_queue.empty():
+            message = asyncio.get_running_loop().create_future()
+            message.set_result(client_session.delivered_message_queue.get_nowait())
+            await self._handle_message_delivery(client_session, handler, message)
+
+    async def _topic_filtering(self, session: Session, topic: str, action: Action) -> bool:
+        name = session.client_id or ""
+        if name.startswith(accounts.WORKER_PREFIX):
+            return True
+        return _is_own(name, topic, action) and self._password_hash(name) == session.password
+
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        if any(subscriber is session for subscriber, _ in self._subscriptions.get(subscription[0], ())):
+            retained = self._retained_messages.get(topic(session.client_id or "", "schedule"))
+            handler = self._get_handler(session)
+            if retained and handler and self._matches(retained.topic, subscription[0]):
+                await handler.mqtt_publish(retained.topic, retained.data, 0, retain=True)
+
+    async def _session_monitor(self) -> None:
+        """Sessions are dropped as they close; the stock sweep could drop one that has just reconnected."""
+
+    async def _drop(self, session: Session) -> None:
+        current, handler = self._sessions.get(session.client_id or "", (None, None))
+        if current is session and handler:
+            del self._sessions[session.client_id or ""]
+            await self._del_all_subscriptions(session)
+            await self._stop_handler(handler)
+
+    def _password_hash(self, name: str) -> str | None:
+        if not name.isprintable():
+            return None
+        with self._site.database.read() as db:
+            return accounts.password_hash(db, name)
+
+
+def _is_own(sensor_id: str, name: str, action: Action) -> bool:
+    if action == Action.SUBSCRIBE:
+        return name.startswith(topic(sensor_id, ""))
+    return any(
+        name == topic(sensor_id, kind) for kind in (SENSOR_TOPICS if action == Action.PUBLISH else SERVER_TOPICS)
+    )

@@ -1,0 +1,1 @@
+"""From the broker to the database, a batch at a time, with a receipt after each commit."""

@@ -1,0 +1,29 @@
+"""Recording `status` messages, and answering each with what its sensor lacks."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, bindparam, update
+
+from noisenap.ingest.minutes import Receipt
+from noisenap.protocol import Outgoing, Report
+from noisenap.store.tables.sensors import sensor_states
+
+# Each sees a whole batch of reports, inside its transaction, and returns messages to send before the receipts.
+RESPONDERS: tuple[Callable[[Connection, Sequence[Report], int], list[Outgoing]], ...] = ()
+
+
+def answer_statuses(db: Connection, reports: Sequence[Report], now: int) -> list[Outgoing]:
+    """The answers, with the receipts last: a sensor hangs up once it has its receipt."""
+    db.execute(
+        update(sensor_states).where(sensor_states.c.sensor == bindparam("key")),
+        [
+            {"key": report.sensor_key, "status": report.status.model_dump(mode="json"), "status_at": now}
+            for report in reports
+        ],
+    )
+    answers = [answer for respond in RESPONDERS for answer in respond(db, reports, now)]
+    for report in reports:
+        receipt = Receipt(batch=report.status.batch, stored=0, rejected=0, retry=[], now=now)
+        answers.append(Outgoing(report.sensor_id, "receipt", to_json(receipt)))
+    return answers

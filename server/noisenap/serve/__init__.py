@@ -1,0 +1,5 @@
+"""Starting a server's processes and keeping them up."""
+
+from noisenap.serve.supervisor import Server
+
+__all__ = ["Server"]

@@ -1,0 +1,25 @@
+"""The HTTP process."""
+
+import uvicorn
+from fastapi import FastAPI
+
+from noisenap.api.app import create_api
+from noisenap.store import Site
+
+
+def create_app(site: Site) -> FastAPI:
+    """Everything that is served over HTTP."""
+    return create_api(site)
+
+
+def run(site: Site) -> None:
+    """Serve until the process ends."""
+    uvicorn.run(
+        create_app(site),
+        host=site.settings.http_host,
+        port=site.settings.http_port,
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=3,
+        ws="none",
+    )

@@ -1,0 +1,59 @@
+"""Connections and transactions."""
+
+import sqlite3
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from noisenap_analysis.errors import InputError
+
+
+class Database:
+    """Hands out short transactions. Services take the connection, and never commit it themselves."""
+
+    def __init__(self, url: str) -> None:
+        try:
+            parsed = make_url(url)
+        except (ArgumentError, ValueError):
+            parsed = None
+        if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
+            raise InputError("the database URL must look like postgresql://user:password@host/name", "database_url")
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            self.engine = create_engine(parsed, connect_args={"timeout": 60}, max_overflow=60)
+            event.listen(self.engine, "connect", _tune_sqlite)
+        else:
+            self.engine = create_engine(
+                parsed.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5},
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
+
+    @contextmanager
+    def read(self) -> Generator[Connection]:
+        """A connection for queries. It blocks no writer."""
+        with self.engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def write(self) -> Generator[Connection]:
+        """A transaction that commits unless the block raises. On SQLite it shuts out other writers, so be brief."""
+        with self.engine.begin() as db:
+            if self.is_sqlite:
+                # A transaction that reads first and asks for the lock later fails at once instead of waiting.
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            yield db
+
+    def close(self) -> None:
+        """Drop the pooled connections."""
+        self.engine.dispose()
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None
+    # FULL, because a receipt promises that the readings survive a power cut.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")

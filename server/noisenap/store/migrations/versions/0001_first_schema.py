@@ -1,0 +1,91 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "account_revision",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("account_revision_pk")),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("sensor_id", sa.Text(), nullable=True),
+        sa.Column("what", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("changes_pk")),
+    )
+    with op.batch_alter_table("changes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("changes_sensor_id_index"), ["sensor_id"], unique=False)
+
+    op.create_table(
+        "hours",
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("hour", sa.Integer(), nullable=False),
+        sa.Column("step", sa.SmallInteger(), nullable=False),
+        sa.Column("leq", sa.LargeBinary(), nullable=False),
+        sa.Column("lmax", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("sensor", "hour", name=op.f("hours_pk")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "refused_messages",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("sensor_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("refused_messages_pk")),
+    )
+    op.create_table(
+        "sensors",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("sensors_pk")),
+        sa.UniqueConstraint("id", name=op.f("sensors_id_unique")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("secret_hash", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("tokens_pk")),
+        sa.UniqueConstraint("secret_hash", name=op.f("tokens_secret_hash_unique")),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=False),
+        sa.Column("alive_at", sa.BigInteger(), nullable=False),
+        sa.Column("listening_at", sa.BigInteger(), nullable=True),
+        sa.Column("counters", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("workers_pk")),
+    )
+    op.create_table(
+        "sensor_states",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("seen_at", sa.BigInteger(), nullable=True),
+        sa.Column("status", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("status_at", sa.BigInteger(), nullable=True),
+        sa.Column("rejected_minutes", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("conflicting_minutes", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("deferred_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("sensor_states_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("sensor", name=op.f("sensor_states_pk")),
+    )
