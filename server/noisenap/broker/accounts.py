@@ -24,7 +24,7 @@ def all_accounts(db: Connection) -> dict[str, str]:
     """Each working account's hash, by name."""
     live_sensors = select(sensors.c.id, sensors.c.password_hash).where(sensors.c.password_hash.is_not(None))
     rows = db.execute(live_sensors.union_all(select(workers.c.name, workers.c.password_hash)))
-    return {name: hashed for name, hashed in rows}
+    return dict(rows.all())
 
 
 def mark_changed(db: Connection) -> None:

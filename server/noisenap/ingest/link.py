@@ -103,5 +103,5 @@ class Link:
         _, _, sensor_id, kind = message.topic.split("/")
         # A retained status is an old one, and would hide that the sensor has gone quiet.
         if kind == "levels" or not message.retain:
-            self._received.append(Incoming(sensor_id, kind, message.payload))
+            self._received.append(Incoming(sensor_id, kind, bytes(message.payload)))
             self._received_bytes += len(message.payload)

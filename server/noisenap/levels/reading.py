@@ -14,9 +14,8 @@ from noisenap_analysis.series import Series, day_start, local_date
 def stored_span(db: Connection, sensor: Sensor) -> tuple[int, int] | None:
     """The start of the sensor's first stored hour and the end of its last."""
     own = hours.c.sensor == sensor.key
-    first, last = db.execute(
-        select(*(select(end(hours.c.hour)).where(own).scalar_subquery() for end in (func.min, func.max)))
-    ).one()
+    ends = [select(end(hours.c.hour)).where(own).scalar_subquery() for end in (func.min, func.max)]
+    first, last = db.execute(select(ends[0], ends[1])).one()
     return None if first is None else (first * 3600, (last + 1) * 3600)
 
 

@@ -75,7 +75,7 @@ def lock_sensors(db: Connection, ids: Iterable[str], revoked_too: bool = True) -
     )
     if not revoked_too:
         query = query.where(sensors.c.password_hash.is_not(None))
-    return {sensor_id: key for sensor_id, key in db.execute(query).all()}
+    return dict(db.execute(query).all())
 
 
 def update_sensor(db: Connection, sensor_id: str, changes: SensorChanges, author: Author) -> Sensor:
