@@ -1,0 +1,26 @@
+"""When a sensor should be awake, and what its days were like although it slept."""
+
+from noisenap_analysis.estimation import CONTEXT_DAYS
+from noisenap_analysis.plans.estimates import DayEstimate, SpanEstimate, estimate_days, estimate_span
+from noisenap_analysis.plans.history import count_complete_days
+from noisenap_analysis.plans.make import LDEN_LIMIT_DB, make_plan
+from noisenap_analysis.plans.plan import Plan, Quality, load_plan
+from noisenap_analysis.plans.request import PlanRequest
+from noisenap_analysis.plans.times import blocks_of, times_of
+
+__all__ = [
+    "CONTEXT_DAYS",
+    "LDEN_LIMIT_DB",
+    "DayEstimate",
+    "Plan",
+    "PlanRequest",
+    "Quality",
+    "SpanEstimate",
+    "blocks_of",
+    "count_complete_days",
+    "estimate_days",
+    "estimate_span",
+    "load_plan",
+    "make_plan",
+    "times_of",
+]
