@@ -1,6 +1,5 @@
 """How commands reach a server: always through its REST API."""
 
-import ipaddress
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from urllib.parse import quote
 import httpx
 
 from noisenap.errors import Conflict, NotFound
+from noisenap.network import is_loopback
 from noisenap_analysis.errors import InputError
 
 URL_FILE = "url"
@@ -89,14 +89,6 @@ def sensor_path(sensor_id: str, rest: str = "") -> str:
 def segment(text: str) -> str:
     """Users' text as one segment of a path."""
     return quote(text, safe="").replace(".", "%2E")
-
-
-def is_loopback(host: str) -> bool:
-    """Whether traffic to that host stays on this machine."""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _text(path: Path) -> str | None:

@@ -29,6 +29,9 @@ class Settings(BaseSettings):
     mosquitto_dir: Path | None = None
     max_messages_per_minute: int = Field(6000, ge=1)
 
+    smtp_url: SecretStr | None = None
+    mail_from: str = "noisenap@localhost"
+
     @property
     def http_url(self) -> str:
         """Where the API answers from this machine."""

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, RowMapping, Table, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Table, select
 
 
 def newest_first(
-    db: Connection, table: Table, sensor_id: str | None, before: int | None, limit: int
+    db: Connection,
+    table: Table,
+    sensor_id: str | None,
+    before: int | None,
+    limit: int,
+    *conditions: ColumnElement[bool],
 ) -> Sequence[RowMapping]:
     """Rows with an id below `before`, of one sensor or of all."""
-    query = select(table).order_by(table.c.id.desc()).limit(limit)
+    query = select(table).where(*conditions).order_by(table.c.id.desc()).limit(limit)
     if sensor_id:
         query = query.where(table.c.sensor_id == sensor_id)
     if before is not None:

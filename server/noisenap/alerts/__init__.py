@@ -1,0 +1,1 @@
+"""Fleet health, alerts, and the notices that tell people of them."""
