@@ -27,6 +27,24 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("changes_sensor_id_index"), ["sensor_id"], unique=False)
 
     op.create_table(
+        "channels",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("channels_pk")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "firmware_builds",
+        sa.Column("build", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("build", name=op.f("firmware_builds_pk")),
+    )
+    op.create_table(
         "hours",
         sa.Column("sensor", sa.Integer(), nullable=False),
         sa.Column("hour", sa.Integer(), nullable=False),
@@ -78,6 +96,48 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("workers_pk")),
     )
     op.create_table(
+        "alerts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("sensor_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("opened_at", sa.BigInteger(), nullable=False),
+        sa.Column("closed_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("alerts_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("alerts_pk")),
+    )
+    with op.batch_alter_table("alerts", schema=None) as batch_op:
+        batch_op.create_index(
+            "alerts_open_once",
+            ["sensor", "kind"],
+            unique=True,
+            sqlite_where=sa.text("closed_at IS NULL"),
+            postgresql_where=sa.text("closed_at IS NULL"),
+        )
+        batch_op.create_index(batch_op.f("alerts_sensor_id_index"), ["sensor_id"], unique=False)
+
+    op.create_table(
+        "day_checks",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("day_checks_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("sensor", name=op.f("day_checks_pk")),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.Integer(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["channel"], ["channels.id"], name=op.f("notices_channel_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("notices_pk")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("notices", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("notices_channel_index"), ["channel"], unique=False)
+
+    op.create_table(
         "sensor_states",
         sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("seen_at", sa.BigInteger(), nullable=True),
@@ -88,4 +148,20 @@ def upgrade() -> None:
         sa.Column("deferred_at", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("sensor_states_sensor_fk"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("sensor", name=op.f("sensor_states_pk")),
+    )
+    op.create_table(
+        "update_orders",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("requested_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("build", sa.Text(), nullable=True),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("settings", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["build"], ["firmware_builds.build"], name=op.f("update_orders_build_fk")),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("update_orders_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("sensor", "kind", name=op.f("update_orders_pk")),
     )
