@@ -38,7 +38,7 @@ def genetic(trials: Trials, population: int, generations: int) -> None:
     breeder = _Breeder(trials, GaSetting(p_crossover=0.6, mutations=0))
     bits = trials.novel(trials.random(population))
     costs = trials.costs(bits)
-    for _ in range(generations):
+    for _ in trials.rounds(generations):
         children = trials.novel(breeder.children(bits, costs))
         bits, costs = np.concatenate([children, bits]), np.concatenate([trials.costs(children), costs])
         survivors = ranked(bits, costs)[:population]

@@ -10,7 +10,7 @@ _PATIENCE = 5
 def hill_climbing(trials: Trials, population: int, generations: int) -> None:
     """Move to the best of `population` neighbours; on a summit, start again from the best of as many random subsets."""
     here, cost, stalled = np.zeros(trials.width, dtype=np.bool_), np.inf, _PATIENCE
-    for _ in range(generations + 1):
+    for _ in trials.rounds(generations + 1):
         if stalled >= _PATIENCE:
             bits, cost, stalled = trials.novel(trials.random(population)), np.inf, 0
         else:

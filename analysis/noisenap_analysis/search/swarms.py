@@ -20,7 +20,7 @@ def particle_swarm(trials: Trials, population: int, generations: int) -> None:
     best_places, best_bits, best_costs = places.copy(), bits.copy(), costs.copy()
     velocities = np.zeros_like(places)
     rings = (np.arange(population)[:, None] + np.arange(-3, 4)) % population
-    for _ in range(generations):
+    for _ in trials.rounds(generations):
         rank = ranked(best_bits, best_costs).argsort()
         leaders = best_places[rings[np.arange(population), rank[rings].argmin(axis=1)]]
         own, social = _PULL * trials.rng.random((2, *places.shape))
@@ -36,7 +36,7 @@ def bee_colony(trials: Trials, population: int, generations: int) -> None:
     n_sources = max(2, population // 2)
     kept = ranked(bits, costs)[:n_sources]
     places, bits, costs, failures = places[kept], bits[kept], costs[kept], np.zeros(n_sources)
-    for _ in range(generations):
+    for _ in trials.rounds(generations):
         order = ranked(bits, costs)
         onlookers = trials.rng.choice(order, population - n_sources, p=_nectar(n_sources))
         sources = np.concatenate([np.arange(n_sources), onlookers])
@@ -56,7 +56,7 @@ def bee_colony(trials: Trials, population: int, generations: int) -> None:
 def big_bang_big_crunch(trials: Trials, population: int, generations: int) -> None:
     """The points crunch to their centre of mass, and explode from it less far each time."""
     places, bits, costs = _visit(trials, _scattered(trials, population))
-    for generation in range(generations):
+    for generation in trials.rounds(generations):
         order = ranked(bits, costs)
         centre = _nectar(len(order)) @ places[order]
         bang = centre + trials.rng.normal(size=(population, trials.width)) / (generation + 2)

@@ -1,6 +1,6 @@
 """What every method shares: legal subsets, a score that is asked once for each, and the best so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,14 +52,19 @@ class Trials:
         self._history.append(self._best[0])
         return np.array([self._costs[key] for key in keys])
 
-    @property
-    def best(self) -> Masks:
-        """The cheapest row so far; of equals, the smallest."""
-        return np.frombuffer(self._best[2], dtype=np.bool_)
+    def rounds(self, count: int) -> Iterator[int]:
+        """Counts rounds, and stops after one that found no new subset: a small space has then run dry."""
+        for number in range(count):
+            known = len(self._costs)
+            yield number
+            if len(self._costs) == known:
+                return
 
     def result(self) -> SearchResult:
-        """The outcome so far, over all the features."""
-        return SearchResult(self._masks(self.best[None])[0], self._best[0], np.array(self._history), len(self._costs))
+        """The cheapest subset so far, over all the features; of equals, the smallest."""
+        cost, _, key = self._best
+        mask = self._masks(np.frombuffer(key, dtype=np.bool_)[None])[0]
+        return SearchResult(mask, cost, np.array(self._history), len(self._costs))
 
     def random(self, rows: int) -> Masks:
         """Random rows, spread evenly over the legal sizes."""
