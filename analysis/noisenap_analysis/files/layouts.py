@@ -184,8 +184,10 @@ def _time_columns(
     # A spreadsheet writes midnight as a bare date, so a column of stamps may hold some.
     stamps = [column for column in holding("stamp", "date") if seen[column]["stamp"]]
     parts = [column for column in map(first, (names.YEAR, names.MONTH, names.DAY)) if column is not None]
-    if stamps and not (clock and all(cells[stamps[0]].endswith(("00:00:00", " 00:00", " 0:00")) for cells in sample)):
-        if not (names.NOT_A_CLOCK.search(words[stamps[0]]) and clock and (dates or len(parts) == 3)):
+    if stamps:
+        only_dates = all(cells[stamps[0]].endswith(("00:00:00", " 00:00", " 0:00")) for cells in sample)
+        bookkeeping = names.NOT_A_CLOCK.search(words[stamps[0]]) and (dates or len(parts) == 3)
+        if not (clock and (only_dates or bookkeeping)):
             return (stamps[0],)
     if clock and (dates or stamps):
         return ((dates or stamps)[0], *clock)

@@ -8,16 +8,14 @@ import numpy as np
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.files import headings as names
 from noisenap_analysis.files.clocks import to_instants, zone_with_offsets
+from noisenap_analysis.files.grids import on_grid
 from noisenap_analysis.files.layouts import Layout, find_layout
-from noisenap_analysis.files.options import MAX_STEP_S, ReadOptions, Stamps
+from noisenap_analysis.files.options import ReadOptions, Stamps
 from noisenap_analysis.files.records import Records, read_records
 from noisenap_analysis.files.sheets import Sheet, Source, open_sheets
-from noisenap_analysis.files.steps import find_step, first_change, phase_of
-from noisenap_analysis.files.tables import listed
+from noisenap_analysis.files.tables import counted, listed
 from noisenap_analysis.series import MAX_DB, MIN_DB, Series, is_plausible
-from noisenap_analysis.series.decibels import Floats, grouped_energy_mean
-
-MAX_INTERVALS = 16_000_000
+from noisenap_analysis.series.decibels import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class LevelFile:
     def describe(self) -> list[str]:
         """The same in sentences."""
         took = (
-            f'{self.name}: {self.rows:,} rows of "{self.level_column}", one every {self.series.step} s, '
+            f'{self.name}: {counted(self.rows, "row")} of "{self.level_column}", one every {self.series.step} s, '
             f"stamped at the {self.stamps} by {listed(list(self.time_columns))}, in {self.series.zone}."
         )
         return [took, *self.notes]
@@ -69,7 +67,7 @@ def read_levels(source: Source, options: ReadOptions | None = None, name: str | 
     instants, zone = _instants(records, options.timezone, stamps, notes)
     if nonexistent := int((skipped := np.isnan(instants)).sum()):
         notes.append(
-            f"Left out, because the clocks in {zone} skipped their time: {nonexistent:,} rows, from "
+            f"Left out, because the clocks in {zone} skipped that time: {counted(nonexistent, 'row')}, from "
             f"{records.written(int(skipped.argmax()))}. A logger that ignores summer time needs a fixed zone "
             f"such as Etc/GMT-1."
         )
@@ -83,11 +81,11 @@ def read_levels(source: Source, options: ReadOptions | None = None, name: str | 
             "level_column",
         )
     if implausible := int((~plausible & ~np.isnan(leq_db)).sum()):
-        notes.append(f"Taken as missing, being outside {MIN_DB:g} to {MAX_DB:g} dB: {implausible:,} levels.")
+        notes.append(f"Taken as missing, being outside {MIN_DB:g} to {MAX_DB:g} dB: {counted(implausible, 'level')}.")
         leq_db[~plausible] = np.nan
     if not (np.diff(instants) > 0).all():
         records, instants = _in_order(records, instants, options, notes)
-    series = _on_grid(records, instants, _step(records, instants, options, notes), zone, stamps, notes)
+    series = on_grid(records, instants, zone, stamps, options, notes)
 
     def heading(column: int) -> str:
         return layout.headings[column] or f"column {column + 1}"
@@ -135,7 +133,9 @@ def _instants(records: Records, zone: str | None, stamps: Stamps, notes: list[st
     if local.any():
         instants[local], unsure = to_instants(records.wall[local], zone, stamps == "end")
         if unsure:
-            notes.append(f"Taken as before the clocks went back, though their time came twice: {unsure:,} rows.")
+            notes.append(
+                f"Taken as before the clocks went back, though their time came twice: {counted(unsure, 'row')}."
+            )
     return instants, zone
 
 
@@ -157,73 +157,5 @@ def _in_order(records: Records, instants: Floats, options: ReadOptions, notes: l
             "file",
         )
     if repeats.any():
-        notes.append(f"Left out as repeats: {int(repeats.sum()):,} rows.")
+        notes.append(f"Left out as repeats: {counted(int(repeats.sum()), 'row')}.")
     return records.take(~repeats), instants[~repeats]
-
-
-def _step(records: Records, instants: Floats, options: ReadOptions, notes: list[str]) -> int:
-    if options.step:
-        return options.step
-    gaps = np.diff(instants)
-    step = find_step(gaps, options.expected_step)
-    if step == 0:
-        raise InputError(
-            f"{records.sheet.name} has several levels a second; --step 1 averages them to one a second", "step"
-        )
-    if (row := first_change(gaps, step)) is not None:
-        raise InputError(
-            f"{records.sheet.name} line {records.line(row)}: levels come every {gaps[row]:g} s from here, but every "
-            f"{step} s elsewhere; split the file there, or average it with --step {max(step, round(gaps[row]))}",
-            "step",
-        )
-    if not options.expected_step and not (np.abs(gaps - step) <= 0.25 * step).any():
-        notes.append(f"No two rows are {step} s apart, so that step is assumed; --step sets another, to {MAX_STEP_S}.")
-    return step
-
-
-def _on_grid(records: Records, instants: Floats, step: int, zone: str, stamps: Stamps, notes: list[str]) -> Series:
-    finer = len(instants) > 1 and np.quantile(np.diff(instants[::1]), 0.1) < 0.6 * step
-    if finer:  # rows are averaged into the steps that they start in, counted by the file's clock
-        phase = int(instants[0] - records.wall[0]) % step
-        slots = np.floor((instants - phase - (1e-3 if stamps == "end" else 0)) / step).astype(np.int64)
-        start = int(slots[0]) * step + phase
-    else:
-        phase = phase_of(instants, step)
-        slots = np.floor((instants - phase) / step + 0.5).astype(np.int64)
-        start = int(slots[0]) * step + phase - {"start": 0, "middle": step // 2, "end": step}[stamps]
-        if moved := int((np.abs(instants - phase - slots * step) >= 1).sum()):
-            notes.append(f"Moved to the nearest step of {step} s: {moved:,} rows.")
-    slots -= slots[0]
-    size = int(slots[-1]) + 1
-    if size > MAX_INTERVALS:
-        raise InputError(
-            f"{records.sheet.name} runs from {records.written(0)} (line {records.line(0)}) to {records.written(-1)} "
-            f"(line {records.line(-1)}), over {MAX_INTERVALS:,} steps of {step} s; correct the dates, split the file "
-            f"or average it with --step",
-            "file",
-        )
-    leq_db, lmax_db, coverage = records.values
-    if lmax_db is not None:
-        lmax_db = np.where(is_plausible(lmax_db) & ~np.isnan(leq_db), lmax_db, np.nan)
-    if coverage is not None:
-        coverage = np.nan_to_num(coverage, nan=1.0)
-        leq_db = np.where(coverage > 0, leq_db, np.nan)
-
-    def spread(values: Floats) -> Floats:
-        grid = np.full(size, np.nan)
-        grid[slots] = values
-        return grid
-
-    if not (shared := int((np.diff(slots) == 0).sum())):
-        extras = (None if lmax_db is None else spread(lmax_db), None if coverage is None else spread(coverage))
-        return Series(
-            start, step, zone, spread(leq_db), extras[0], None if coverage is None else np.nan_to_num(extras[1])
-        )
-    notes.append(f"Averaged with another row in the same {step} s: {shared:,} rows.")
-    gaps = np.diff(instants)
-    lasted = np.minimum(np.minimum(np.r_[gaps, np.inf], np.r_[np.inf, gaps]), step) if finer else float(step)
-    means, seconds = grouped_energy_mean(leq_db, slots, size, lasted * (1.0 if coverage is None else coverage))
-    maxima = None
-    if lmax_db is not None:
-        np.fmax.at(maxima := np.full(size, np.nan), slots, lmax_db)
-    return Series(start, step, zone, means, maxima, np.minimum(seconds / step, 1.0))

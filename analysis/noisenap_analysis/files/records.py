@@ -12,7 +12,7 @@ from noisenap_analysis.files.numbers import parse_numbers
 from noisenap_analysis.files.options import ReadOptions
 from noisenap_analysis.files.sheets import MAX_CELL_BYTES, Sheet, Texts
 from noisenap_analysis.files.stamps import FIRST_YEAR, LAST_YEAR, parse_stamps
-from noisenap_analysis.files.tables import listed
+from noisenap_analysis.files.tables import counted, listed
 from noisenap_analysis.series.decibels import Floats
 
 _EARLIEST, _LATEST = (np.datetime64(str(year), "s").astype(np.int64) for year in (FIRST_YEAR, LAST_YEAR + 1))
@@ -50,8 +50,8 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
     wanted = sorted({*layout.time, layout.level, *layout.sensors, *(extra for extra in extras if extra is not None)})
     widths = [min(MAX_CELL_BYTES, 7 + max(len(row[column].encode()) for row in layout.sample)) for column in wanted]
     cells = dict(zip(wanted, sheet.columns(wanted, layout.header_line, widths), strict=True))
-    if layout.is_nti and len(footer := np.flatnonzero(np.strings.startswith(cells[0], b"#"))):
-        cells = {column: texts[: footer[0]] for column, texts in cells.items()}
+    if layout.is_nti and len(footer := np.flatnonzero(np.strings.startswith(cells[0][1:], b"#"))):
+        cells = {column: texts[: footer[0] + 1] for column, texts in cells.items()}
 
     stamps = _joined([cells[column] for column in layout.time])
     times = parse_stamps(stamps, options.day_first, sheet.name)
@@ -83,7 +83,7 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
         stray[labelled] = False
         refuse(stray, stamps, "is not a date and time; write it like 2024-03-01 07:00", "time_column")
         if totals := sum(row > timed.argmax() for row in labelled):
-            notes.append(f"Left out below the data, having no time: {totals:,} rows.")
+            notes.append(f"Left out below the data, having no time: {counted(totals, 'row')}.")
     if not timed.any():
         raise InputError(f"{sheet.name}: found no date and time; name their column with --time-column", "time_column")
     chosen = _one_sensor(sheet, layout, cells, timed, options)
@@ -94,14 +94,14 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
 
 
 def _text(cell: bytes) -> str:
-    return cell.decode(errors="replace").strip()
+    return " ".join(cell.decode(errors="replace").split())
 
 
 def _joined(parts: list[Texts]) -> Texts:
     if len(parts) == 1:
         return parts[0]
     parts = [np.strings.strip(part) for part in parts]
-    dated = 3 if len(parts) > 2 and np.strings.isdigit(parts[0]).any() and np.strings.str_len(parts[0]).max() < 8 else 1
+    dated = 3 if len(parts) > 3 and (np.strings.str_len(parts[0]) <= 4).mean() > 0.5 else 1
     stamps = parts[0]
     for midnight in (b"T00:00:00", b" 00:00:00", b" 00:00", b" 0:00"):
         stamps = np.strings.replace(stamps, midnight, b"") if np.strings.endswith(stamps, midnight).any() else stamps
@@ -114,7 +114,7 @@ def _joined(parts: list[Texts]) -> Texts:
 def _one_sensor(
     sheet: Sheet, layout: Layout, cells: dict[int, Texts], timed: NDArray[np.bool_], options: ReadOptions
 ) -> NDArray[np.bool_]:
-    wanted = (options.sensor or "").strip().casefold()
+    wanted = " ".join((options.sensor or "").casefold().split())
     choices: list[str] = []
     for column in layout.sensors:
         texts = cells[column][timed]
@@ -126,13 +126,13 @@ def _one_sensor(
         if wanted and (same := [label.casefold() == wanted for label in labels]) and any(same):
             return timed & np.isin(cells[column], found[same])
         labels = sorted(set(labels) - {""})
-        if not wanted and len({label.casefold() for label in labels}) > 1:
-            if sure or _share_stamps(cells, layout, timed):
-                raise InputError(
-                    f'{sheet.name} holds {len(labels)} sensors in "{layout.headings[column]}": {listed(labels)}; '
-                    f"choose one with --sensor",
-                    "sensor",
-                )
+        several = len({label.casefold() for label in labels}) > 1
+        if several and not wanted and (sure or _share_stamps(cells, layout, timed)):
+            raise InputError(
+                f'{sheet.name} holds {len(labels)} sensors in "{layout.headings[column]}": {listed(labels)}; '
+                f"choose one with --sensor",
+                "sensor",
+            )
         choices = choices or labels
     if wanted and f" {names.words(wanted)} " not in f" {layout.words(layout.level)} ":
         remedy = f"it has {listed(choices)}" if choices else "name the sensors' column with --sensor-column"

@@ -22,11 +22,11 @@ class Shape:
 
     def digits(self, span: tuple[int, int]) -> NDArray[np.float64]:
         """The whole number that each cell has at these places; 0 for a group that a pattern did not match."""
-        number = np.zeros(len(self.characters))
+        number = np.zeros(len(self.characters), dtype=np.uint16 if span[1] - span[0] <= 4 else np.float64)
         for place in range(*span):
             number *= 10
             number += self.characters[:, place] & 15
-        return number
+        return number.astype(np.float64, copy=False)
 
     def fraction(self, span: tuple[int, int]) -> NDArray[np.float64]:
         """The same digits as decimal places."""

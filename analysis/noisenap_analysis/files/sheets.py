@@ -1,5 +1,6 @@
 """Rows and columns of text, from a CSV, TSV or xlsx file."""
 
+import codecs
 import csv
 import io
 import re
@@ -65,7 +66,8 @@ class Sheet:
                 pass  # a short row, such as a footer
             else:
                 found = [np.ascontiguousarray(table[field]) for field, _ in fields]
-                if not any(cells.view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any() for cells in found):
+                cut = any(cells.view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any() for cells in found)
+                if not cut and (b'"' not in self.content or len(table) == self._filled_lines(after_line)):
                     return found
         picked: list[list[bytes]] = [[] for _ in indexes]
         for _, cells in self._all_rows(after_line):
@@ -77,6 +79,9 @@ class Sheet:
         """The line that an entry of `columns` came from."""
         return next(islice(self._all_rows(after_line), entry, None), (after_line + entry + 1, []))[0]
 
+    def _filled_lines(self, after_line: int) -> int:
+        return sum(line != "\n" for line in islice(self._text("latin-1"), after_line, None))
+
     def _text(self, encoding: str) -> io.TextIOWrapper:
         assert isinstance(self.content, bytes)
         return io.TextIOWrapper(io.BytesIO(self.content), encoding, self.decode_errors)
@@ -85,17 +90,24 @@ class Sheet:
         if not isinstance(self.content, bytes):
             yield from enumerate(self.content[after_line:], after_line + 1)
             return
-        lines = islice(self._text("utf-8-sig"), after_line, None)
+        lines = islice(self._text("utf-8"), after_line, None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        line = after_line + 1
         try:
             for cells in reader:
+                if after_line + reader.line_num > line and self._swallows_rows(cells):
+                    raise csv.Error("a quoted cell runs on over the next rows")
                 if cells:
-                    yield after_line + reader.line_num, cells
+                    yield line, cells
+                line = after_line + reader.line_num + 1
         except csv.Error as error:
-            line = after_line + reader.line_num
             raise InputError(f"{self.name} line {line}: {error}; look for an unclosed quote", "file") from None
         except UnicodeDecodeError:
             raise _not_text(self.name) from None
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        inner = (line for cell in cells for line in cell.split("\n")[1:])
+        return any(line.count(self.separator) >= max(1, len(cells) - 1) and re.search(r"\d", line) for line in inner)
 
 
 def open_sheets(source: Source, name: str | None, title: str | None, decode_errors: str = "strict") -> list[Sheet]:
@@ -117,7 +129,8 @@ def open_sheets(source: Source, name: str | None, title: str | None, decode_erro
         if not titles:
             raise InputError(f'{name} has no sheet "{title}"; its sheets are {", ".join(book)}', "sheet")
         return [Sheet(name, book[found], title=found) for found in titles]
-    if b"\0" in data[:64]:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in data[:16] or data.startswith((b"\x1f\x8b", b"\xd0\xcf", b"%PDF", b"PAR1")):
         raise _not_text(name)
     if not data or data.isspace():
         raise InputError(f"{name} is empty", "file")
@@ -136,7 +149,7 @@ def _not_text(name: str) -> InputError:
 
 
 def _separator(sample: bytes) -> str:
-    if declared := re.match(rb'(?:\xef\xbb\xbf)?"?sep=([,;|\t])', sample):
+    if declared := re.match(rb'"?sep=([,;|\t])', sample):
         return declared[1].decode()
     lines = [re.sub(rb'"[^"]*"', b"", line) for line in sample.splitlines()[:500]]
     counts = {mark: sum(mark.encode() in line for line in lines) for mark in "\t;|"}

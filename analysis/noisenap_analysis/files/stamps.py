@@ -30,6 +30,7 @@ _DATES = (
     _NAME + rb"[-/ ](?P<day>00?)(?:st|nd|rd|th)?,?[-/ ]" + _YEAR,
     rb"(?P<year>0000)[-/ ]" + _NAME + rb"[-/ ](?P<day>00?)",
     rb"(?P<year>0000)(?P<month>00)(?P<day>00)",
+    rb"(?P<serial>0{5})(?:[.,](?P<places>0+))?",
 )
 _TIME = (
     rb"(?P<hour>00?)(?:[:.h]?(?P<minute>00)(?:[:.]?(?P<seconds>00)(?:[.,:](?P<fraction>0+))?)?)?h?"
@@ -43,7 +44,6 @@ _PATTERNS = [
         *(_WEEKDAY + date + rb"(?:(?:[t_]|,?\s+(?:- |at )?|,)" + _TIME + rb")?" for date in _DATES),
         rb"(?P<year>0000)(?P<month>00)(?P<day>00)(?P<hour>00)(?P<minute>00)(?P<seconds>00)?",
         rb"(?P<epoch>0{9,10})(?:[.,]?(?P<fraction>0{3}|0{6}|0{9})|[.,](?P<places>0+))?",
-        rb"(?P<serial>0{5})(?:[.,](?P<fraction>0+))?",
     )
 ]
 _TIME_OF_DAY = re.compile(rb"(?=00?[:h]00)" + _TIME, re.IGNORECASE)
@@ -80,8 +80,8 @@ def parse_stamps(cells: Texts, day_first: bool | None, name: str) -> WrittenTime
             wall[shape.rows] = fields["epoch"] + fields.fraction("fraction") + fields.fraction("places")
             offset[shape.rows] = 0
         elif fields.has("serial"):
-            days = fields["serial"] + fields.fraction("fraction") - _SPREADSHEET_EPOCH_DAYS
-            wall[shape.rows] = np.round(days * DAY_S)
+            days = fields["serial"] + fields.fraction("places") - _SPREADSHEET_EPOCH_DAYS
+            wall[shape.rows] = np.round(days * DAY_S) + fields.time_of_day()
         else:
             offset[shape.rows] = fields.offset()
             if fields.has("first"):
@@ -124,21 +124,25 @@ class _Fields:
             return -seconds if self.match["sign"] == b"-" else seconds
         return _ZONES[self.match["zone"].lower()] * 3600.0 if self.has("zone") else np.nan
 
-    def wall(self, month: Floats | int, day: Floats) -> Floats:
-        year, hour, minute, second = self["year"], self["hour"], self["minute"], self["seconds"]
-        if len(self.match["year"]) == 2:
-            year += np.where(year < FIRST_YEAR % 100, 2000, 1900)
-        valid = (month >= 1) & (month <= 12) & (minute < 60) & (second <= 60)
+    def time_of_day(self) -> Floats:
+        hour, minute, second = self["hour"], self["minute"], self["seconds"]
+        valid = (minute < 60) & (second <= 60)
         if self.has("half"):
             valid &= hour <= 12
             hour = hour % 12 + (12 if self.match["half"].lower() == b"p" else 0)
         seconds = hour * 3600 + minute * 60 + second
+        return np.where(valid & (seconds <= DAY_S), seconds + self.fraction("fraction"), np.nan)
+
+    def wall(self, month: Floats | int, day: Floats) -> Floats:
+        year = self["year"]
+        if len(self.match["year"]) == 2:
+            year += np.where(year < FIRST_YEAR % 100, 2000, 1900)
         months = ((year - 1970) * 12 + month - 1).astype(np.int64)
         starts = _month_starts(int(months.min()), int(months.max()))
         months -= months.min()
         days = starts[months] + day - 1
-        valid &= (day >= 1) & (days < starts[months + 1]) & (seconds <= DAY_S)
-        return np.where(valid, days * DAY_S + seconds + self.fraction("fraction"), np.nan)
+        valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < starts[months + 1])
+        return np.where(valid, days * DAY_S + self.time_of_day(), np.nan)
 
 
 def _month_starts(first: int, last: int) -> NDArray[np.int64]:

@@ -32,8 +32,11 @@ class Table:
 
     def numbers(self, index: int) -> Floats | None:
         """One column's numbers, with either decimal mark and NaN for an empty cell; None if it holds other text."""
-        values, unreadable = parse_numbers(np.array([row[index].encode()[:MAX_CELL_BYTES] for row in self.rows]))
-        return None if unreadable.any() else values
+        cells = np.array([row[index].encode()[:MAX_CELL_BYTES] for row in self.rows])
+        values, unreadable = parse_numbers(cells)
+        numbers = cells[~np.isnan(values)].tobytes()
+        # Beside decimal points a comma would mark thousands, which are not read.
+        return None if unreadable.any() or (b"." in numbers and b"," in numbers) else values
 
 
 def read_table(source: Source, name: str | None = None, sheet: str | None = None) -> Table:
@@ -60,8 +63,13 @@ def find_column(headings: list[str], wanted: str, name: str, field: str | None) 
 
 def listed(names: list[str], most: int = 30) -> str:
     """Names for a message."""
-    shown = [f'"{name[:40]}"' for name in names if name]
+    shown = [f'"{" ".join(name[:40].split())}"' for name in names if name]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 row" or "1,800 rows"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _table(sheet: Sheet) -> Table:

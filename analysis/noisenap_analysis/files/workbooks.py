@@ -26,9 +26,9 @@ def read_workbook(data: bytes, name: str) -> dict[str, list[list[str]]]:
     try:
         _check_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = ((title, book.get_sheet_by_name(title, load_merged_cells=False)) for title in book.sheet_names)
         return {
-            title: [list(map(_text, row)) for row in book.get_sheet_by_name(title).to_python(skip_empty_area=False)]
-            for title in book.sheet_names
+            title: [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)] for title, sheet in sheets
         }
     except InputError:
         raise

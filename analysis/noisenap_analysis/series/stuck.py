@@ -1,27 +1,42 @@
-"""Spans in which a broken microphone repeats one level."""
+"""Spans in which a broken microphone stays on one level."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from noisenap_analysis.series.decibels import Floats
 from noisenap_analysis.series.grid import Series
 
 # A quiet night can sit on a meter's floor until morning, and a test tone can fill Italy's day period of 14 hours,
 # so only a longer run counts as stuck.
 STUCK_AFTER_S = 15 * 3600
+# A meter that hears nothing reads its own electrical noise, which is low and drifts with the temperature.
+SELF_NOISE_BELOW_DB = 35.0
+SELF_NOISE_DRIFT_DB = 1.5
 
 
 def stuck_mask(series: Series) -> NDArray[np.bool_]:
-    """True where the level has not changed at all for over fifteen measured hours. Gaps do not end a run."""
+    """True where, for over fifteen measured hours, the level did not change at all, or stayed low and hardly did.
+
+    Gaps do not end a run.
+    """
     present = ~np.isnan(series.leq_db)
     levels = series.leq_db if present.all() else series.leq_db[present]
-    firsts, ends = runs(levels[1:] == levels[:-1])
-    stuck = (ends + 1 - firsts) * series.step > STUCK_AFTER_S
+    window = STUCK_AFTER_S // series.step + 1
+    stuck = np.zeros(len(levels), dtype=np.bool_)
+    for first, end in _long_runs(levels[1:] == levels[:-1], window - 1):
+        stuck[first : end + 1] = True
+    for first, end in _long_runs(levels < SELF_NOISE_BELOW_DB, window):
+        for since, until in _long_runs(_ranges(levels[first:end], window) <= SELF_NOISE_DRIFT_DB + 1e-6, 1):
+            stuck[first + since : first + until + window - 1] = True
     mask = np.zeros(len(series), dtype=np.bool_)
     if stuck.any():
-        places = np.flatnonzero(present)
-        for first, end in zip(firsts[stuck], ends[stuck], strict=True):
-            mask[places[first : end + 1]] = True
+        mask[present] = stuck
     return mask
+
+
+def without_stuck(series: Series) -> Series:
+    """The series with its stuck spans missing."""
+    return series.without(stuck_mask(series))
 
 
 def runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -30,6 +45,16 @@ def runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return edges[::2], edges[1::2]
 
 
-def without_stuck(series: Series) -> Series:
-    """The series with its stuck spans missing."""
-    return series.without(stuck_mask(series))
+def _long_runs(mask: NDArray[np.bool_], length: int) -> list[list[int]]:
+    firsts, ends = runs(mask)
+    long = ends - firsts >= length
+    return np.column_stack([firsts[long], ends[long]]).tolist()
+
+
+def _ranges(levels: Floats, window: int) -> Floats:
+    high, low, reach = levels, levels, 1
+    while reach < window:
+        shift = min(reach, window - reach)
+        high, low = np.maximum(high[shift:], high[:-shift]), np.minimum(low[shift:], low[:-shift])
+        reach += shift
+    return high - low
