@@ -15,6 +15,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("account_revision_pk")),
     )
     op.create_table(
+        "certificates",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("pem", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("certificates_pk")),
+    )
+    op.create_table(
         "changes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
@@ -126,6 +132,38 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("sensor", name=op.f("day_checks_pk")),
     )
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=True),
+        sa.Column("fleet_job", sa.Integer(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("order", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger(), nullable=True),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("leased_until", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["fleet_job"], ["jobs.id"], name=op.f("jobs_fleet_job_fk"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("jobs_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("jobs_pk")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("jobs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("jobs_fleet_job_index"), ["fleet_job"], unique=False)
+        batch_op.create_index(
+            "jobs_one_review_unique",
+            ["sensor"],
+            unique=True,
+            sqlite_where=sa.text("kind = 'review'"),
+            postgresql_where=sa.text("kind = 'review'"),
+        )
+        batch_op.create_index(batch_op.f("jobs_sensor_index"), ["sensor"], unique=False)
+        batch_op.create_index(batch_op.f("jobs_state_priority_id_index"), ["state", "priority", "id"], unique=False)
+
+    op.create_table(
         "notices",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("channel", sa.Integer(), nullable=False),
@@ -136,6 +174,22 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("notices", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("notices_channel_index"), ["channel"], unique=False)
+
+    op.create_table(
+        "plans",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("plans_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("plans_pk")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("plans", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("plans_sensor_index"), ["sensor"], unique=False)
 
     op.create_table(
         "sensor_states",
@@ -165,3 +219,94 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("update_orders_sensor_fk"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("sensor", "kind", name=op.f("update_orders_pk")),
     )
+    op.create_table(
+        "watches",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("first", sa.Date(), nullable=False),
+        sa.Column("last", sa.Date(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("watches_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("watches_pk")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("watches", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("watches_sensor_index"), ["sensor"], unique=False)
+
+    op.create_table(
+        "plans_in_force",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("since", sa.Date(), nullable=False),
+        sa.Column("plan_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["plan_id"], ["plans.id"], name=op.f("plans_in_force_plan_id_fk"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("plans_in_force_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("sensor", "since", name=op.f("plans_in_force_pk")),
+    )
+    with op.batch_alter_table("plans_in_force", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("plans_in_force_plan_id_index"), ["plan_id"], unique=False)
+
+    op.create_table(
+        "schedule_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("set_at", sa.BigInteger(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("plan_id", sa.Integer(), nullable=True),
+        sa.Column("payload", sa.LargeBinary(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("announced", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["plan_id"], ["plans.id"], name=op.f("schedule_versions_plan_id_fk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["sensor"], ["sensors.key"], name=op.f("schedule_versions_sensor_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("schedule_versions_pk")),
+    )
+    with op.batch_alter_table("schedule_versions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("schedule_versions_announced_index"), ["announced"], unique=False)
+        batch_op.create_index(batch_op.f("schedule_versions_plan_id_index"), ["plan_id"], unique=False)
+        batch_op.create_index(batch_op.f("schedule_versions_sensor_version_index"), ["sensor", "version"], unique=True)
+
+    op.create_table(
+        "schedule_runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("confirmed_at", sa.BigInteger(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("schedule_runs_sensor_fk"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["schedule_versions.id"], name=op.f("schedule_runs_version_id_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("schedule_runs_pk")),
+    )
+    with op.batch_alter_table("schedule_runs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("schedule_runs_sensor_index"), ["sensor"], unique=False)
+        batch_op.create_index(batch_op.f("schedule_runs_version_id_index"), ["version_id"], unique=False)
+
+    op.create_table(
+        "schedule_states",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("mode", sa.Text(), server_default="auto", nullable=False),
+        sa.Column("planning", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("held_digest", sa.Text(), nullable=True),
+        sa.Column("policy", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("review_hour", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("reviewed_change", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("renew_at", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["sensor"], ["sensors.key"], name=op.f("schedule_states_sensor_fk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["schedule_versions.id"], name=op.f("schedule_states_version_id_fk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("sensor", name=op.f("schedule_states_pk")),
+    )
+    with op.batch_alter_table("schedule_states", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("schedule_states_version_id_index"), ["version_id"], unique=False)
