@@ -29,7 +29,7 @@ TYPES: "dict[str, tuple[str, tuple[str, ...], dict]]" = {
 def defaults(meter_type: str, board_name: str) -> dict:
     """Every option of this type of meter, as it is when the settings leave it out."""
     _, wiring, own = TYPES[meter_type]
-    options = dict(own, type=meter_type, power_pin=None, power_active_low=False)
+    options: dict = dict(own, type=meter_type, power_pin=None, power_active_low=False)
     for name in wiring:
         options[name] = _PINS[board_name][name]
     return options

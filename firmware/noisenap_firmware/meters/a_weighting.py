@@ -8,7 +8,7 @@ import sys
 from array import array
 
 if sys.implementation.name == "micropython":
-    import micropython
+    import micropython  # pyright: ignore[reportAssignmentType]
 else:
 
     class micropython:

@@ -8,6 +8,7 @@ from noisenap_firmware.meters.interval import Interval
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 
 class MeterError(Exception):
@@ -39,7 +40,8 @@ class Meter:
         self._started = False
         self._open = False
         self._trouble = None
-        self._began = self._read_until = 0
+        self._began: Any = 0
+        self._read_until: Any = 0
 
     def start(self) -> None:
         """Power up."""
@@ -79,7 +81,7 @@ class Meter:
     def close(self) -> None:
         """Driver: put the meter to sleep, if it can, and release the bus."""
 
-    def _begin_interval(self, now: int) -> None:
+    def _begin_interval(self, now: "Any") -> None:
         self.interval = Interval()
         self._began = now
         self._trouble = None

@@ -30,7 +30,7 @@ def power_off(options: dict, board_name: str, bus_pins: "tuple[str, ...]") -> No
 
     if options["power_pin"] is not None:
         for name in bus_pins:
-            Pin(options[name], Pin.IN, None)
+            Pin(options[name], Pin.IN, None)  # pyright: ignore[reportArgumentType]
         _switch(options, board_name, False)
 
 
