@@ -21,6 +21,7 @@ class Postgres:
         self.user = "postgres" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="noisenap-postgres-"))
         self.port = free_port()
+        self.options = []
         self.process = None
 
     def __enter__(self):
@@ -37,7 +38,7 @@ class Postgres:
 
     def start(self):
         command = [self.programs / "postgres", "-D", self.folder, "-p", str(self.port), "-h", "127.0.0.1", "-k", ""]
-        self.process = subprocess.Popen(command, user=self.user, cwd="/", stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command + self.options, user=self.user, cwd="/", stderr=subprocess.DEVNULL)
         wait_for(self._answers, what="PostgreSQL")
 
     def kill(self):

@@ -1,14 +1,17 @@
 """Settings, from options or `NOISENAP_*` variables."""
 
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from noisenap_analysis.errors import InputError
 
 DEFAULT_DATA_DIR = Path("noisenap-data")
+_HOST_PATTERN = r"[A-Za-z0-9-]{1,63}(\.[A-Za-z0-9-]{1,63})*"
 
 
 class Settings(BaseSettings):
@@ -26,8 +29,16 @@ class Settings(BaseSettings):
 
     mqtt_port: int = Field(1883, ge=1, le=65535)
     mqtt_url: SecretStr | None = None
+    mqtt_shared: bool = True
     mosquitto_dir: Path | None = None
     max_messages_per_minute: int = Field(6000, ge=1)
+
+    public_host: str | None = None
+    tls_port: int = Field(8883, ge=1, le=65535)
+    tls_ca_file: FilePath | None = None
+    tls_certificate_file: FilePath | None = None
+    tls_key_file: FilePath | None = None
+    private_network: bool = False
 
     smtp_url: SecretStr | None = None
     mail_from: str = "noisenap@localhost"
@@ -38,6 +49,24 @@ class Settings(BaseSettings):
         host = "127.0.0.1" if self.http_host in ("0.0.0.0", "::") else self.http_host
         return f"http://[{host}]:{self.http_port}" if ":" in host else f"http://{host}:{self.http_port}"
 
+    @property
+    def broker_url(self) -> SplitResult:
+        """The broker that ingest connects to."""
+        return urlsplit(self.mqtt_url.get_secret_value() if self.mqtt_url else f"mqtt://127.0.0.1:{self.mqtt_port}")
+
+    @property
+    def broker_address(self) -> tuple[str, int]:
+        """That broker's host and port."""
+        url = self.broker_url
+        return url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883)
+
+    @field_validator("public_host")
+    @classmethod
+    def _is_a_host(cls, host: str | None) -> str | None:
+        if host and (len(host) > 253 or not re.fullmatch(_HOST_PATTERN, host) or host == "0.0.0.0"):
+            raise ValueError(f'"{host}" must be a host name or an IPv4 address alone, such as noise.example.org')
+        return host and host.lower()
+
 
 def load_settings(**options: Any) -> Settings:
     """Settings from the environment, overridden by the options that were given."""
@@ -46,4 +75,4 @@ def load_settings(**options: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = "_".join(map(str, first["loc"]))
-        raise InputError(f"NOISENAP_{name.upper()}: {first['msg']}" if name else first["msg"], name) from None
+        raise InputError(f"NOISENAP_{name.upper()}: {first['msg'].removeprefix('Value error, ')}", name) from None

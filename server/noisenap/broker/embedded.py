@@ -6,6 +6,8 @@ Plug-ins cannot change these, so this overrides private methods, and the version
 """
 
 import asyncio
+import ssl
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,6 +20,7 @@ from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
 from amqtt.session import Session
 
 from noisenap.broker import accounts, passwords
+from noisenap.broker.tls import ServerCertificate, load_pem, tls_address
 from noisenap.protocol import MAX_PAYLOAD_BYTES, SENSOR_TOPICS, SERVER_TOPICS, topic
 from noisenap.store import Site
 
@@ -27,13 +30,27 @@ _MAX_PACKET_BYTES = 8 * MAX_PAYLOAD_BYTES
 
 
 def run(site: Site) -> None:
-    """Serve MQTT on loopback until the process ends."""
+    """Serve MQTT until the process ends: plain on loopback and, given a public host, with TLS to everyone."""
+    asyncio.run(_serve(site))
 
-    async def serve() -> None:
-        await ClosedBroker(site).start()
-        await asyncio.Future()
 
-    asyncio.run(serve())
+async def _serve(site: Site) -> None:
+    broker = ClosedBroker(site)
+    await broker.start()
+    certificate, context = ServerCertificate(site), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    loaded = listener = None
+    while True:
+        pem = await asyncio.to_thread(certificate.current)
+        if pem and pem != loaded:
+            load_pem(context, pem)
+            loaded = pem
+            listener = listener or await asyncio.start_server(
+                partial(broker.stream_connected, listener_name="default"),
+                *tls_address(site.settings),
+                ssl=context,
+                ssl_handshake_timeout=_CONNECT_DEADLINE_S,
+            )
+        await asyncio.sleep(1)
 
 
 class _BoundedReader(StreamReaderAdapter):

@@ -1,7 +1,7 @@
 """Mosquitto's password and ACL files, derived from the database."""
 
 import os
-import tempfile
+import zlib
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -10,21 +10,27 @@ from noisenap.broker import accounts
 from noisenap.protocol import PREFIX, SENSOR_TOPICS, SERVER_TOPICS, topic
 
 
-def sync_files(db: Connection, folder: Path) -> None:
-    """Rewrite `passwords` and `acl` unless `revision` shows that they are current.
+def sync_files(db: Connection, folder: Path, server_pem: str | None) -> None:
+    """Rewrite `passwords`, `acl` and `server.pem` unless `revision` shows that they are current.
 
-    `revision` is replaced last, and the broker's start script reloads when it changes. Should a slower worker
-    write older accounts over newer ones, it writes its older revision too, and the next call repairs both.
+    `revision` is replaced last, and deploy/mosquitto/start.sh reloads when it changes. Workers take turns, so that
+    the files are never a mix of two revisions.
     """
-    current = accounts.revision(db) or ""
-    marker = folder / "revision"
-    if marker.exists() and marker.read_text() == current:
-        return
-    hashes = accounts.all_accounts(db)
+    import fcntl  # not on Windows, where this module is imported but Mosquitto is not run
+
     folder.mkdir(parents=True, exist_ok=True)
-    _replace(folder / "passwords", "".join(f"{name}:{hashed}\n" for name, hashed in hashes.items()))
-    _replace(folder / "acl", acl([name for name in hashes if name.startswith(accounts.WORKER_PREFIX)]))
-    _replace(marker, current)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        current = f"{accounts.revision(db)} {zlib.crc32((server_pem or '').encode())}\n"
+        marker = folder / "revision"
+        if marker.exists() and marker.read_text() == current:
+            return
+        hashes = accounts.all_accounts(db)
+        _replace(folder / "passwords", "".join(f"{name}:{hashed}\n" for name, hashed in hashes.items()))
+        _replace(folder / "acl", acl([name for name in hashes if name.startswith(accounts.WORKER_PREFIX)]))
+        if server_pem:
+            _replace(folder / "server.pem", server_pem)
+        _replace(marker, current)
 
 
 def acl(server_users: list[str]) -> str:
@@ -37,7 +43,11 @@ def acl(server_users: list[str]) -> str:
 
 
 def _replace(path: Path, text: str) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+    """A reader sees the old text or the new, even after a power cut."""
+    new = path.with_suffix(".new")
+    new.touch(0o640)
+    with new.open("w") as file:
         file.write(text)
-    os.chmod(file.name, 0o640)
-    os.replace(file.name, path)
+        file.flush()
+        os.fsync(file.fileno())
+    new.replace(path)

@@ -2,9 +2,10 @@
 
 import select
 import socket
+import ssl
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import paho.mqtt.client as mqtt
 import structlog
@@ -28,15 +29,18 @@ class Link:
     """
 
     def __init__(self, settings: Settings, name: str, password: str) -> None:
-        embedded = f"mqtt://127.0.0.1:{settings.mqtt_port}"
-        url = urlsplit(settings.mqtt_url.get_secret_value() if settings.mqtt_url else embedded)
-        self._address = (url.hostname or "", url.port or (8883 if url.scheme == "mqtts" else 1883))
+        url = settings.broker_url
+        self._address = settings.broker_address
         # The embedded broker has no shared subscriptions.
-        self._filters = [(("$share/noisenap/" if settings.mqtt_url else "") + topic("+", k), 0) for k in SENSOR_TOPICS]
+        share = "$share/noisenap/" if settings.mqtt_url and settings.mqtt_shared else ""
+        self._filters = [(share + topic("+", kind), 0) for kind in SENSOR_TOPICS]
         self._client = mqtt.Client(CallbackAPIVersion.VERSION2, client_id=name, reconnect_on_failure=False)
         self._client.username_pw_set(unquote(url.username or name), unquote(url.password or password))
         if url.scheme == "mqtts":
-            self._client.tls_set()
+            trusted = ssl.create_default_context()
+            if settings.tls_ca_file:
+                trusted.load_verify_locations(settings.tls_ca_file)
+            self._client.tls_set_context(trusted)
         self._client.on_connect = self._on_connect
         self._client.on_subscribe = self._on_subscribe
         self._client.on_message = self._on_message

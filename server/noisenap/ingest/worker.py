@@ -7,6 +7,7 @@ import structlog
 from sqlalchemy import Connection
 
 from noisenap.broker.mosquitto import sync_files
+from noisenap.broker.tls import ServerCertificate
 from noisenap.ingest.batches import DATABASE_DOWN, Ingest
 from noisenap.ingest.link import Link
 from noisenap.ingest.presence import BEAT_S, Presence
@@ -43,6 +44,7 @@ class _Worker:
         self._site = site
         self._presence = Presence()
         self._ingest = Ingest(site)
+        self._certificate = ServerCertificate(site)
         self.link = Link(site.settings, self._presence.name, self._presence.password)
         self._started = time.monotonic()
         self._next_tick = self._next_beat = 0.0
@@ -67,8 +69,9 @@ class _Worker:
 
     def _tick(self) -> None:
         if folder := self._site.settings.mosquitto_dir:
+            pem = self._certificate.current()
             with self._site.database.read() as db:
-                sync_files(db, folder)
+                sync_files(db, folder, pem)
         if self.link.listening:
             with self._site.database.write() as db:
                 news = [message for announce in ANNOUNCERS for message in announce(db)]

@@ -9,9 +9,11 @@ from multiprocessing.process import BaseProcess
 
 import structlog
 
+from noisenap.broker.tls import server_pem
 from noisenap.client import TOKEN_FILE, URL_FILE
 from noisenap.clock import Clock
 from noisenap.ingest.presence import listening_workers
+from noisenap.serve.checks import check_settings
 from noisenap.serve.roles import ROLES, play
 from noisenap.settings import Settings
 from noisenap.store import Site
@@ -32,6 +34,8 @@ class Server:
             raise InputError(f'"{unknown[0]}" is not a role; use {", ".join(ROLES)}', "role")
         self.site = Site.open(settings, clock)
         self.roles = [role for role in roles or ROLES if role != "broker" or not settings.mqtt_url]
+        if not self.roles:
+            raise InputError("the broker role is the embedded broker, but NOISENAP_MQTT_URL names another", "role")
         self.new_admin_token: str | None = None
         self._processes: dict[str, BaseProcess] = {}
 
@@ -68,11 +72,9 @@ class Server:
 
     def _prepare(self) -> None:
         settings = self.site.settings
-        if "api" in self.roles:
-            _check_free(settings.http_host, settings.http_port, "--http-port")
-        if "broker" in self.roles:
-            _check_free("127.0.0.1", settings.mqtt_port, "--mqtt-port")
+        check_settings(self.site, self.roles)
         migrate(self.site.database)
+        server_pem(self.site)
         if "api" in self.roles:
             given = settings.admin_token.get_secret_value() if settings.admin_token else None
             with self.site.database.write() as db:
@@ -103,13 +105,6 @@ class Server:
                 return
             time.sleep(0.05)
         raise InputError(f"the server did not come up within {_READY_WITHIN_S} s; its log above says why")
-
-
-def _check_free(host: str, port: int, option: str) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port} ({error.strerror}); choose another {option}") from None
 
 
 def _answers(host: str, port: int) -> bool:
