@@ -1,0 +1,47 @@
+"""The Raspberry Pi Pico W. It rests in lightsleep, since its deepsleep saves no more and loses the time."""
+
+import machine
+
+from noisenap_firmware.boards.chip import Chip, Wifi
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from noisenap_firmware.settings import Settings
+
+VSYS_PIN = 29
+RADIO_SELECT_PIN = 25
+WATCHDOG_CTRL_CLEAR = 0x4005B000  # The alias of WATCHDOG_CTRL that clears the bits written to it.
+WATCHDOG_ENABLE = 1 << 30
+
+
+class PicoWifi(Wifi):
+    def leave(self) -> None:
+        """`active(False)` alone leaves the radio chip powered."""
+        super().leave()
+        self.wlan.deinit()
+
+
+class PicoW(Chip):
+    name = "pico-w"
+    watchdog_ms = 8388
+
+    def __init__(self, settings: "Settings") -> None:
+        super().__init__(settings, PicoWifi(settings.wifi))
+
+    def stop_watchdog(self) -> None:
+        machine.mem32[WATCHDOG_CTRL_CLEAR] = WATCHDOG_ENABLE
+
+    def _doze(self, ms: int) -> None:
+        machine.lightsleep(ms)
+
+    def _pin_volts(self, pin: int) -> float:
+        """VSYS shares its pin with the radio's clock, and reaches it only while the radio's select line is high."""
+        gate = machine.Pin(RADIO_SELECT_PIN, machine.Pin.OUT, value=1) if pin == VSYS_PIN else None
+        adc = machine.ADC(machine.Pin(pin))
+        readings = sorted(adc.read_u16() for _ in range(9))
+        if gate:
+            gate.value(0)
+        return readings[4] * 3.3 / 65535
+
+
+ADAPTER = PicoW

@@ -1,0 +1,70 @@
+"""A folder of files that are replaced whole, so that a power cut leaves the old content or the new."""
+
+import json
+import os
+from binascii import crc32
+
+FORMAT = 1
+
+
+def seal(values: dict) -> bytes:
+    """JSON behind a format number and a checksum."""
+    body = json.dumps(values).encode()
+    return _header(body) + body
+
+
+def unseal(data: "bytes | None") -> dict:
+    """Empty if the data is absent, damaged or of another format."""
+    return json.loads(data[11:]) if data and data[:11] == _header(data[11:]) else {}
+
+
+def _header(body: bytes) -> bytes:
+    return f"{FORMAT} {crc32(body):08x} ".encode()
+
+
+class Storage:
+    """Never raises once open: a sensor whose flash fails goes on measuring and reporting from memory."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder + "/"
+        try:
+            os.mkdir(folder)
+        except OSError:
+            os.stat(folder)
+
+    def names(self) -> "list[str]":
+        return os.listdir(self._folder[:-1])
+
+    def read(self, name: str) -> "bytes | None":
+        try:
+            with open(self._folder + name, "rb") as file:
+                return file.read(os.stat(self._folder + name)[6])
+        except OSError:
+            return None
+
+    def write(self, name: str, *parts: bytes) -> bool:
+        draft = self._folder + "draft"
+        try:
+            with open(draft, "wb") as file:
+                for part in parts:
+                    file.write(part)
+            os.rename(draft, self._folder + name)
+        except OSError:
+            return False
+        return True
+
+    def remove(self, name: str) -> None:
+        try:
+            os.remove(self._folder + name)
+        except OSError:
+            pass
+
+    def free_bytes(self) -> int:
+        status = os.statvfs(self._folder)
+        return status[1] * status[4]
+
+    def load(self, name: str) -> dict:
+        return unseal(self.read(name))
+
+    def save(self, name: str, values: dict) -> bool:
+        return self.write(name, seal(values))

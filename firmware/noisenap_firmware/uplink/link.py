@@ -1,0 +1,145 @@
+"""The steps of reaching the server, which a check-in and the self-test share."""
+
+import json
+from binascii import hexlify
+from hashlib import sha256
+from os import urandom
+
+from noisenap_firmware.fields import pairs, parse, typed, whole
+from noisenap_firmware.uplink.deadline import LONGEST_SLICE_MS, Deadline, LinkError
+from noisenap_firmware.uplink.mqtt import Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from noisenap_firmware.clock import Clock
+    from noisenap_firmware.seams import Board
+    from noisenap_firmware.settings import Settings
+
+JOIN_MS = 20_000
+NTP_MS = 4_000
+NTP_TRIES = 4
+CONNECT_MS = 20_000
+RECEIPT_MS = 20_000
+SERVER_TOPICS = ("receipt", "schedule", "settings", "update")
+
+
+class Receipt:
+    """Raises ValueError if the payload is broken, so that it releases nothing."""
+
+    def __init__(self, payload: bytes) -> None:
+        values = parse(payload)
+        self.batch: str = typed(values.get("batch"), str, "batch")
+        self.now = whole(values.get("now"), "now")
+        self.retry = pairs(values.get("retry"), "retry")
+        self.resend: "tuple[str, int] | None" = None
+        if values.get("resend") is not None:
+            order = typed(values["resend"], dict, "resend")
+            token = typed(order.get("token"), str, "token")
+            if len(token) > 64 or not all(" " <= letter <= "~" for letter in token):
+                raise ValueError("token must be at most 64 plain characters")
+            self.resend = token, whole(order.get("from"), "from")
+        self.round_trip_ms = 0
+
+
+class Link:
+    """Each step raises LinkError. `deliver` is given the kind and payload of every message that is no receipt."""
+
+    def __init__(
+        self,
+        board: "Board",
+        settings: "Settings",
+        clock: "Clock",
+        meanwhile: "Callable[[], int]" = lambda: LONGEST_SLICE_MS,
+        deliver: "Callable[[str, bytes | None], None]" = lambda kind, payload: None,
+    ) -> None:
+        self._board = board
+        self._settings = settings
+        self._clock = clock
+        self._meanwhile = meanwhile
+        self._deliver = deliver
+        self._prefix = f"noisenap/v1/{settings.id}/"
+        self._client: "Client | None" = None
+
+    def join(self) -> None:
+        try:
+            self._board.network.join(self._deadline("wifi", JOIN_MS))
+        except OSError as error:
+            raise LinkError("wifi", str(error))
+
+    def set_clock(self) -> bool:
+        """Whether NTP gave the time."""
+        host, silences = self._settings.ntp_host, 0
+        for _ in range(NTP_TRIES):
+            if not host or silences == 2:
+                break
+            try:
+                answer = self._board.network.ask_time(host, self._settings.ntp_port, self._deadline("clock", NTP_MS))
+            except (LinkError, OSError):
+                silences += 1
+                continue
+            if self._clock.hear(answer[0], answer[1], True) and self._clock.sure():
+                return True
+        return False
+
+    def connect(self) -> None:
+        settings, deadline = self._settings, self._deadline("broker", CONNECT_MS)
+        self._board.set_rtc(self._clock.best_guess_s())
+        try:
+            self._client = Client(self._board.network.connect(settings.host, settings.port, settings.ca, deadline))
+            topics = [self._prefix + kind for kind in SERVER_TOPICS]
+            self._client.connect(settings.id, settings.password, topics, deadline)
+        except OSError as error:
+            raise LinkError("broker", str(error))
+
+    def send_levels(self, runs: "list[bytes]") -> Receipt:
+        """The batch is named by its content, so a late receipt cannot release other readings."""
+        digest, parts = sha256(), []
+        for run in runs:
+            digest.update(run)
+            parts += [run, b","]
+        name = hexlify(digest.digest()[:8]).decode()
+        return self._ask("levels", name, [f'{{"batch":"{name}","runs":['.encode()] + parts[:-1] + [b"]}"])
+
+    def send_status(self, status: dict) -> Receipt:
+        name = status["batch"] = "s-" + hexlify(urandom(4)).decode()
+        return self._ask("status", name, [json.dumps(status).encode()])
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        try:
+            if client:
+                client.close()
+        finally:
+            self._board.network.leave()
+
+    def _ask(self, kind: str, name: str, parts: "list[bytes]") -> Receipt:
+        if not self._client:
+            raise LinkError("broker", "not connected")
+        deadline, asked_ms = self._deadline("receipt", RECEIPT_MS), self._board.uptime_ms()
+        try:
+            self._client.publish(self._prefix + kind, parts, deadline)
+            while True:
+                receipt = self._dispatch(*self._client.receive(deadline))
+                if receipt and receipt.batch == name:
+                    receipt.round_trip_ms = self._board.uptime_ms() - asked_ms
+                    return receipt
+        except OSError as error:
+            raise LinkError("broker", str(error))
+
+    def _dispatch(self, topic: bytes, payload: "bytes | None") -> "Receipt | None":
+        for kind in SERVER_TOPICS:
+            if topic != (self._prefix + kind).encode():
+                continue
+            if kind != "receipt":
+                self._deliver(kind, payload)
+            elif payload:
+                try:
+                    return Receipt(payload)
+                except ValueError:
+                    pass
+        return None
+
+    def _deadline(self, stage: str, ms: int) -> Deadline:
+        return Deadline(self._board, self._meanwhile, stage, ms)
