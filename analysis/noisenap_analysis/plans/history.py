@@ -17,7 +17,8 @@ from noisenap_analysis.series import DAY_TYPES, Calendar, DailyCurves, Series, d
 
 FEWEST_DAYS = 14
 FEWEST_OF_A_TYPE = 2
-LONGEST_HISTORY_DAYS = 366
+MOST_DAYS = 366
+LONGEST_HISTORY_DAYS = 731
 LONGEST_BLOCK_MINUTES = 360
 
 DateSpans = Iterable[tuple[date, date]]
@@ -61,13 +62,14 @@ class History:
 
 
 def history(series: Series, calendar: Calendar, block_minutes: int, watched: DateSpans = ()) -> History:
-    """The series' last year of complete days, or an error that says what is lacking."""
+    """The series' latest complete days, or an error that says what is lacking."""
     sound = without_stuck(series)
     curves = daily_curves(sound, block_minutes)
     complete, notes = np.flatnonzero(complete_days(curves)), []
-    if len(complete) and complete[-1] - complete[0] >= LONGEST_HISTORY_DAYS:
-        complete = complete[complete > complete[-1] - LONGEST_HISTORY_DAYS]
-        notes.append("Only the last year of the levels was used.")
+    recent = complete[complete > complete.max(initial=0) - LONGEST_HISTORY_DAYS][-MOST_DAYS:]
+    if len(recent) < len(complete):
+        complete = recent
+        notes.append(f"Only the last {len(recent)} complete days were used.")
     if len(complete) < FEWEST_DAYS:
         stuck = "; spans in which the level never changed were left out as a stuck meter" if sound is not series else ""
         raise InputError(

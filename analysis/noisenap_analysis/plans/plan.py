@@ -71,7 +71,7 @@ class Plan(Record):
     block_minutes: BlockMinutes
     blocks: list[int] = Field(min_length=1)
     provisional: bool = Field(False, description="Learnt elsewhere, so its quality is not this sensor's")
-    notes: list[str] = []
+    notes: list[str] = Field([], description="What a user should know before trusting it")
     trained: Training
     quality: Quality
     baselines: Baselines
