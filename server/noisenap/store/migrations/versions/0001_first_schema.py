@@ -192,6 +192,31 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("plans_sensor_index"), ["sensor"], unique=False)
 
     op.create_table(
+        "records",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sensor", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("until", sa.BigInteger(), nullable=True),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("records_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("records_pk")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("records", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("records_sensor_index"), ["sensor"], unique=False)
+
+    op.create_table(
+        "resend_orders",
+        sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["sensor"], ["sensors.key"], name=op.f("resend_orders_sensor_fk"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("sensor", name=op.f("resend_orders_pk")),
+    )
+    op.create_table(
         "sensor_states",
         sa.Column("sensor", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("seen_at", sa.BigInteger(), nullable=True),
