@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from noisenap_analysis.energy.profiles import BoardProfile, MeterProfile, built_in_profiles
@@ -12,6 +13,8 @@ from noisenap_analysis.record import Record
 
 LEARNING_DAYS = 28
 AUDIT_EVERY_DAYS = 15
+# The firmware checks in hourly while it has levels to send, so once more after each run, and otherwise this seldom.
+ASLEEP_CHECKIN_HOURS = 6
 
 
 class Power(Record):
@@ -21,7 +24,6 @@ class Power(Record):
     meter: str | MeterProfile = "pcb-artists"
     meter_switched: bool = Field(False, description="The meter's supply is cut while the sensor sleeps")
     battery_mah: float = Field(3000, gt=0, le=1e7)
-    asleep_checkin_hours: float = Field(6, ge=0.25, le=24, description="The longest sleep without a check-in")
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -91,7 +93,7 @@ def energy_use(
     )
 
 
-def _day_mah(power: Power, awake: np.ndarray) -> tuple[float, float, float, float]:
+def _day_mah(power: Power, awake: NDArray[np.bool_]) -> tuple[float, float, float, float]:
     board, meter = power.profiles()
     measuring_ma = board.measuring_ma + meter.measuring_ma
     asleep_ma = board.asleep_ma + (0.0 if power.meter_switched else meter.asleep_ma)
@@ -100,20 +102,13 @@ def _day_mah(power: Power, awake: np.ndarray) -> tuple[float, float, float, floa
     edges = np.flatnonzero(awake != np.roll(awake, 1))
     run_hours = np.diff(edges, append=edges[:1] + len(awake)) * 24 / len(awake) if len(edges) else np.array([24.0])
     run_awake = awake[edges] if len(edges) else awake[:1]
-    wake_ups = int(run_awake.sum()) if len(edges) else 0
-    # It checks in every hour while awake, before it sleeps, and now and then during a long sleep.
-    awake_checkins = sum(math.ceil(hours) for hours in run_hours[run_awake])
-    asleep_checkins = sum(math.ceil(hours / power.asleep_checkin_hours) - 1 for hours in run_hours[~run_awake])
-    return (
-        measuring_ma * awake_hours,
-        (
-            wake_ups * (board.wake_s + meter.warmup_s) * measuring_ma
-            + asleep_checkins * board.wake_s * board.measuring_ma
-        )
-        / 3600,
-        (awake_checkins + asleep_checkins) * board.checkin_s * board.radio_ma / 3600,
-        asleep_ma * (24 - awake_hours),
+    wake_ups = len(edges) // 2
+    asleep_checkins = sum(math.ceil(hours / ASLEEP_CHECKIN_HOURS) - 1 for hours in run_hours[~run_awake])
+    waking_mas = (
+        wake_ups * (board.wake_s + meter.warmup_s) * measuring_ma + asleep_checkins * board.wake_s * board.measuring_ma
     )
+    radio_mas = (awake_hours + wake_ups + asleep_checkins) * board.checkin_s * board.radio_ma
+    return measuring_ma * awake_hours, waking_mas / 3600, radio_mas / 3600, asleep_ma * (24 - awake_hours)
 
 
 def _consumption(power: Power, day: tuple[float, float, float, float], audits: float) -> Consumption:

@@ -4,8 +4,8 @@ from noisenap_analysis.estimation import CONTEXT_DAYS
 from noisenap_analysis.plans.estimates import DayEstimate, SpanEstimate, estimate_days, estimate_span
 from noisenap_analysis.plans.history import between_dates, count_complete_days
 from noisenap_analysis.plans.lifecycle import Decision, review
-from noisenap_analysis.plans.make import LDEN_LIMIT_DB, make_plan
-from noisenap_analysis.plans.plan import Plan, Quality, load_plan
+from noisenap_analysis.plans.make import make_plan
+from noisenap_analysis.plans.plan import LDEN_LIMIT_DB, Plan, Quality, load_plan, read_plan
 from noisenap_analysis.plans.policy import Life, Policy, audit_dates, full_day_spans
 from noisenap_analysis.plans.request import PlanRequest
 from noisenap_analysis.plans.times import blocks_of, times_of
@@ -30,6 +30,7 @@ __all__ = [
     "full_day_spans",
     "load_plan",
     "make_plan",
+    "read_plan",
     "review",
     "times_of",
 ]

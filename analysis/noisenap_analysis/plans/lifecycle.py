@@ -18,6 +18,7 @@ from noisenap_analysis.series import Calendar, Series
 IMPROVE_EVERY_DAYS = 60
 RETRY_DAYS = 7
 FAILED_AUDITS = 2
+FAULT_DB = 15
 
 Action = Literal["learn", "hold", "start", "keep", "shift", "improve", "relearn", "replace", "restore", "defer"]
 ReadLevels = Callable[[date, date], Series]
@@ -30,7 +31,8 @@ class Decision(Record):
     - start, improve, replace: a first plan, one from more days, one for a new pattern.
     - shift: the same blocks, with the model moved by `shift_db`. The sensor need not be told.
     - relearn: the pattern changed, and `full_day_spans` now holds days to learn it on.
-    - defer: the pattern changed, but this year's hours are spent.
+    - defer: the pattern changed, but this year's hours are spent or the blocks are the user's. Both this and relearn
+      keep the blocks and widen the intervals.
     - restore: the former pattern is back, and so is its plan.
     """
 
@@ -84,9 +86,11 @@ class _Review:
         if days < needed:
             return self._decide("learn", f"It has {days} of the {needed} complete days that a plan needs.")
         try:
-            plan = self._within_limit(self._make(series, self.policy.request))
+            plan = self._make(series, self.policy.request)
         except InputError as problem:
-            return self._decide("hold", f"The sensor stays awake: {problem}.", next_plan=self._in(RETRY_DAYS))
+            return self._hold(str(problem))
+        if refusal := self._refusal(plan):
+            return self._hold(refusal)
         reason = f"The first plan, from {plan.trained.days} complete days."
         return self._decide("start", reason, plan, next_plan=self._in(IMPROVE_EVERY_DAYS))
 
@@ -106,7 +110,10 @@ class _Review:
         shift = recent.shift()
         if shift and shift.clear and abs(shift.db) >= self.policy.shift_db:
             way = "louder" if shift.db > 0 else "quieter"
-            reason = f"The last {SHIFT_DAYS} days were {abs(shift.db):.1f} dB {way} than before."
+            doubt = (
+                " So large a change is more often the meter's than the street's." if abs(shift.db) > FAULT_DB else ""
+            )
+            reason = f"The last {SHIFT_DAYS} days were {abs(shift.db):.1f} dB {way} than before.{doubt}"
             return Decision(
                 action="shift", reason=reason, life=life, plan=_moved(plan, shift.db), shift_db=round(shift.db, 1)
             )
@@ -121,6 +128,9 @@ class _Review:
         return self._decide(
             "keep", f"Relearning; a new plan is due on {life.next_plan}." if relearning else "The plan holds."
         )
+
+    def _hold(self, why: str) -> Decision:
+        return self._decide("hold", f"The sensor stays awake: {why}.", next_plan=self._in(RETRY_DAYS))
 
     def _changed(self, plan: Plan, recent_series: Series, audits: list[date]) -> Decision:
         life, since = self.life, audits[0]
@@ -139,9 +149,12 @@ class _Review:
                     judged_until=audits[-1],
                 )
         relearning = with_relearning(self.policy, life, plan.hours_awake, self._in(1), self.watched)
-        if relearning is None:
-            reason = f"{failed}, but relearning would exceed this year's hours awake. Audits go on correcting it."
-            return self._decide("defer", reason, judged_until=audits[-1])
+        if relearning is None or self.policy.request.blocks:
+            why = "the schedule is set by hand" if relearning else "relearning would exceed this year's hours awake"
+            reason = f"{failed}, but {why}. Its estimates get wider intervals."
+            return self._decide(
+                "defer", reason, plan.doubted(), judged_until=audits[-1], next_plan=self._in(IMPROVE_EVERY_DAYS)
+            )
         first, last = relearning.relearns[-1]
         changes = {
             "former_plan": None if plan.provisional else plan,
@@ -151,7 +164,9 @@ class _Review:
             "judged_until": last,
         }
         reason = f"{failed}, so the sensor measures in full from {first} to {last}."
-        return Decision(action="relearn", reason=reason, life=relearning.model_copy(update=changes))
+        return Decision(
+            action="relearn", reason=reason, life=relearning.model_copy(update=changes), plan=plan.doubted()
+        )
 
     def _replan(self, old: Plan, recent_series: Series, outdated: bool) -> Decision:
         series, later = self._history(), self._in(IMPROVE_EVERY_DAYS)
@@ -163,16 +178,14 @@ class _Review:
             return self._decide("keep", "No complete day has come since the plan was made.", next_plan=later)
         action = "replace" if outdated or old.provisional else "improve"
         reason = f"A plan from {plan.trained.days} complete days since {plan.trained.first}."
-        try:
-            self._within_limit(plan)
-        except InputError as problem:
+        if refusal := self._refusal(plan):
             # The sensor is told nothing, but its estimates still deserve the newer model and its wider intervals.
             same = PlanRequest(
                 **self.policy.request.model_dump(include={"seed", "periods", "audit_every_days", "power"}),
                 blocks=old.blocks,
                 block_minutes=old.block_minutes,
             )
-            action, reason, plan = "hold", f"The blocks stay as they are: {problem}.", self._make(series, same)
+            action, reason, plan = "hold", f"The blocks stay as they are: {refusal}.", self._make(series, same)
         return self._decide(action, reason, self._levelled(plan, recent_series), next_plan=later)
 
     def _history(self) -> Series:
@@ -181,14 +194,8 @@ class _Review:
     def _make(self, series: Series, request: PlanRequest) -> Plan:
         return make_plan(series, self.calendar, request, self.watched + self.life.interludes)
 
-    def _within_limit(self, plan: Plan) -> Plan:
-        error_db, limit_db = plan.quality.lden_error_db, self.policy.lden_limit_db
-        if error_db > limit_db and plan.objective != "manual":
-            raise InputError(
-                f"with {plan.hours_awake:g} hours awake, Lden erred by {error_db:.2f} dB on unseen days, above the "
-                f"limit of {limit_db:g} dB; allow more hours or raise the limit"
-            )
-        return plan
+    def _refusal(self, plan: Plan) -> str | None:
+        return None if plan.objective == "manual" else plan.refusal(self.policy.lden_limit_db)
 
     def _levelled(self, plan: Plan, recent_series: Series) -> Plan:
         """At the last week's level, so that a shift that has been flagged is not flagged again."""

@@ -8,12 +8,11 @@ from noisenap_analysis.estimation import fit_model
 from noisenap_analysis.plans.choice import Chooser
 from noisenap_analysis.plans.held_out import FOLDS, HeldOut, quality
 from noisenap_analysis.plans.history import DateSpans, block_length, history
-from noisenap_analysis.plans.plan import Baselines, Plan, Quality
+from noisenap_analysis.plans.plan import LDEN_LIMIT_DB, Baselines, Plan, Quality
 from noisenap_analysis.plans.request import PlanRequest
 from noisenap_analysis.series import Calendar, Series
 
 RANDOM_TRIALS = 4
-LDEN_LIMIT_DB = 1.5
 
 
 def make_plan(series: Series, calendar: Calendar, request: PlanRequest | None = None, watched: DateSpans = ()) -> Plan:

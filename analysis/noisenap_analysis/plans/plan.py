@@ -1,11 +1,14 @@
 """A plan: when to be awake, how well that does, and the model that fills in the rest of the day."""
 
+from codecs import BOM_UTF8
 from datetime import date
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, computed_field, field_validator, model_validator
 
 from noisenap_analysis.energy import Energy
+from noisenap_analysis.errors import InputError
 from noisenap_analysis.estimation import Calibration, SiteModel
 from noisenap_analysis.indicators.periods import Periods
 from noisenap_analysis.plans.request import BlockMinutes
@@ -14,7 +17,9 @@ from noisenap_analysis.record import Record
 from noisenap_analysis.series import Calendar, zone_info
 
 FORMAT_VERSION = 1
-BORROWED_WIDTH = 3.0
+MOST_BYTES = 4 << 20
+LDEN_LIMIT_DB = 1.5
+DOUBTED_WIDTH = 3.0
 
 
 class Quality(Record):
@@ -120,14 +125,37 @@ class Plan(Record):
         """The usual level of each block on each type of day."""
         return self.model.day_type_curves()
 
-    def borrowed(self, timezone: str, calendar: Calendar) -> "Plan":
-        """For a sensor elsewhere that has yet to learn: provisional, and with intervals wide enough for that."""
+    def doubted(self) -> "Plan":
+        """With intervals wide enough for a site that sounds unlike the one it was learnt from."""
         usual = Calibration()
-        widths = {side: [BORROWED_WIDTH * width for width in getattr(usual, side)] for side in ("below", "above")}
-        model = self.model.model_copy(update={"calibration": usual.model_copy(update=widths)})
-        return self.model_copy(update={"timezone": timezone, "calendar": calendar, "provisional": True, "model": model})
+        widths = {side: [DOUBTED_WIDTH * width for width in getattr(usual, side)] for side in ("below", "above")}
+        return self.model_copy(
+            update={"model": self.model.model_copy(update={"calibration": usual.model_copy(update=widths)})}
+        )
+
+    def borrowed(self, timezone: str, calendar: Calendar) -> "Plan":
+        """For a sensor elsewhere that has yet to learn: provisional, and doubted."""
+        return self.doubted().model_copy(update={"timezone": timezone, "calendar": calendar, "provisional": True})
+
+    def refusal(self, limit_db: float = LDEN_LIMIT_DB) -> str | None:
+        """Why it should not be put in force without a user's word, if so."""
+        if self.quality.lden_error_db <= limit_db:
+            return None
+        return (
+            f"with {self.hours_awake:g} hours awake, Lden erred by {self.quality.lden_error_db:.2f} dB on unseen days, "
+            f"above the limit of {limit_db:g} dB; allow more hours or raise the limit"
+        )
 
 
 def load_plan(data: str | bytes | dict[str, Any], source: str = "this") -> Plan:
     """A plan from its JSON, checked throughout."""
     return Plan.checked(data, f"{source} is not a usable plan")
+
+
+def read_plan(path: Path) -> Plan:
+    """The plan in a file."""
+    with path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{path} is over {MOST_BYTES >> 20} MiB, so it is not a plan; give the plan first", "plan")
+    return load_plan(content.removeprefix(BOM_UTF8), str(path))

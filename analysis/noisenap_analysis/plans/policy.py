@@ -8,8 +8,7 @@ from pydantic import Field
 
 from noisenap_analysis.energy import LEARNING_DAYS
 from noisenap_analysis.plans.history import FEWEST_DAYS, DateSpans, within
-from noisenap_analysis.plans.make import LDEN_LIMIT_DB
-from noisenap_analysis.plans.plan import Plan
+from noisenap_analysis.plans.plan import LDEN_LIMIT_DB, Plan
 from noisenap_analysis.plans.request import PlanRequest
 from noisenap_analysis.record import Record
 
