@@ -1,6 +1,6 @@
 """Where a board starts."""
 
-from noisenap_firmware import boards, meters, settings
+from noisenap_firmware import boards, meters, remote, settings
 from noisenap_firmware.cycle import Cycle
 
 
@@ -10,7 +10,9 @@ def main() -> None:
     board = boards.detect(chosen)
     board.start_watchdog()
     try:
-        Cycle(board, meters.build(chosen.meter, board.name), chosen).run()
+        cycle = Cycle(board, meters.build(chosen.meter, board.name), chosen)
+        remote.attach(cycle)
+        cycle.run()
     except KeyboardInterrupt:
         # Someone is at the USB port, and a reset would cut their work short.
         board.stop_watchdog()

@@ -31,7 +31,7 @@ def defaults(meter_type: str, board_name: str) -> dict:
     _, wiring, own = TYPES[meter_type]
     options: dict = dict(own, type=meter_type, power_pin=None, power_active_low=False)
     for name in wiring:
-        options[name] = _PINS[board_name][name]
+        options[name] = _PINS.get(board_name, {}).get(name)
     return options
 
 

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from pydantic_core import to_json
 from sqlalchemy import Connection, bindparam, update
 
+from noisenap import updates
 from noisenap.ingest.minutes import Receipt
+from noisenap.ingest.resends import owed_resends
 from noisenap.protocol import Outgoing, Report
 from noisenap.store.tables.sensors import sensor_states
 
 # Each sees a whole batch of reports, inside its transaction, and returns messages to send before the receipts.
-RESPONDERS: tuple[Callable[[Connection, Sequence[Report], int], list[Outgoing]], ...] = ()
+RESPONDERS: tuple[Callable[[Connection, Sequence[Report], int], list[Outgoing]], ...] = (updates.answer_status,)
 
 
 def answer_statuses(db: Connection, reports: Sequence[Report], now: int) -> list[Outgoing]:
@@ -23,7 +25,10 @@ def answer_statuses(db: Connection, reports: Sequence[Report], now: int) -> list
         ],
     )
     answers = [answer for respond in RESPONDERS for answer in respond(db, reports, now)]
+    resends = owed_resends(db, reports)
     for report in reports:
         receipt = Receipt(batch=report.status.batch, stored=0, rejected=0, retry=[], now=now)
+        if report.sensor_key in resends:
+            receipt["resend"] = resends[report.sensor_key]
         answers.append(Outgoing(report.sensor_id, "receipt", to_json(receipt)))
     return answers
