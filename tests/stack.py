@@ -33,7 +33,10 @@ class Stack(Served):
             "0.0.0.0": "127.0.0.1",
             "@postgres:": "@127.0.0.1:",
             "//mosquitto:": "//127.0.0.1:",
-            "5432": self.postgres.port, "1883": mqtt_port, "8883": self.tls_port, "8000": http_port,
+            "5432": self.postgres.port,
+            "1883": mqtt_port,
+            "8883": self.tls_port,
+            "8000": http_port,
         }
         assert SERVICES["server"]["command"] == ["noisenap", "serve"]
         super().__init__(folder / "data", *arguments, http_port=http_port, mqtt_port=mqtt_port, **settings)

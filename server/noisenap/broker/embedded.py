@@ -1,7 +1,8 @@
 """The embedded broker for pilots: amqtt, closed where the stock one is open.
 
 Stock amqtt 0.12.1 drops a session before it authenticates the newcomer, lets wills past the ACL, keeps revoked
-clients, reads packets of any size, and sends each newcomer the retained messages of everyone's subscriptions.
+clients, reads packets of any size, queues without bound, makes a sensor that reconnects wait for its dead connection,
+and sends each newcomer the retained messages of everyone's subscriptions.
 Plug-ins cannot change these, so this overrides private methods, and the version is pinned.
 """
 
@@ -9,7 +10,6 @@ import asyncio
 import ssl
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from amqtt.adapters import ReaderAdapter, StreamReaderAdapter, StreamWriterAdapter, WriterAdapter
 from amqtt.broker import Broker
@@ -18,6 +18,7 @@ from amqtt.errors import MQTTError
 from amqtt.mqtt.connack import NOT_AUTHORIZED, ConnackPacket
 from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
 from amqtt.session import Session
+from sqlalchemy.exc import DBAPIError
 
 from noisenap.broker import accounts, passwords
 from noisenap.broker.tls import ServerCertificate, load_pem, tls_address
@@ -27,6 +28,8 @@ from noisenap.store import Site
 _CONNECT_DEADLINE_S = 20
 # Above the protocol's limit, so that ingest can record a merely oversized message with its reason.
 _MAX_PACKET_BYTES = 8 * MAX_PAYLOAD_BYTES
+_MAX_UNREAD_MESSAGES = 16
+_MAX_BYTES_FOR_INGEST = 32 * 2**20
 
 
 def run(site: Site) -> None:
@@ -54,10 +57,32 @@ async def _serve(site: Site) -> None:
 
 
 class _BoundedReader(StreamReaderAdapter):
+    session: Session | None = None
+
     async def read(self, n: int = -1) -> bytes:
         if not 0 <= n <= _MAX_PACKET_BYTES:
             raise ConnectionError(f"a packet of {n} bytes")
+        while self.session and self.session.delivered_message_queue.qsize() > _MAX_UNREAD_MESSAGES:
+            await asyncio.sleep(0)
         return await super().read(n)
+
+
+class _HastyWriter(StreamWriterAdapter):
+    """Never waits for its client, which may have lost its power. One that stops reading is cut off."""
+
+    max_unsent_bytes = 2**20
+
+    def write(self, data: bytes) -> None:
+        if self._writer.transport.get_write_buffer_size() > self.max_unsent_bytes:
+            self._writer.transport.abort()
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def drain(self) -> None:
+        pass
+
+    async def close(self) -> None:
+        self._writer.close()
 
 
 class ClosedBroker(Broker):
@@ -67,20 +92,19 @@ class ClosedBroker(Broker):
         listener = {"type": "tcp", "bind": f"127.0.0.1:{site.settings.mqtt_port}"}
         super().__init__({"listeners": {"default": listener}, "plugins": {}})
         self._site = site
-        self._admitted: WeakKeyDictionary[WriterAdapter, Session] = WeakKeyDictionary()
 
     async def stream_connected(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
     ) -> None:
-        adapter = StreamWriterAdapter(writer)
+        bounded = _BoundedReader(reader)
         try:
-            await self._client_connected(listener_name, _BoundedReader(reader), adapter)
+            await self._client_connected(listener_name, bounded, _HastyWriter(writer))
         except (OSError, EOFError, UnicodeError):
             pass
         finally:
             writer.close()
-            if session := self._admitted.pop(adapter, None):
-                await self._drop(session)
+            if bounded.session:
+                await self._drop(bounded.session)
 
     async def _initialize_client_session(
         self, reader: ReaderAdapter, writer: WriterAdapter, remote_address: str, remote_port: int
@@ -97,7 +121,10 @@ class ClosedBroker(Broker):
         session.clean_session, session.will_flag, session.parent = True, False, 0
         while previous := self._sessions.get(name):
             await self._drop(previous[0])
-        self._admitted[writer] = session
+        assert isinstance(reader, _BoundedReader) and isinstance(writer, _HastyWriter)
+        reader.session = session
+        if name.startswith(accounts.WORKER_PREFIX):
+            writer.max_unsent_bytes = _MAX_BYTES_FOR_INGEST
         return handler, session
 
     async def _authenticate(self, session: Session, _: Any) -> bool:
@@ -116,6 +143,17 @@ class ClosedBroker(Broker):
         if name.startswith(accounts.WORKER_PREFIX):
             return True
         return _is_own(name, topic, action) and self._password_hash(name) == session.password
+
+    async def _broadcast_message(
+        self, session: Session | None, topic: str | None, data: bytes | bytearray | None, force_qos: int | None = None
+    ) -> None:
+        """At once and at QoS 0, in place of the stock queue. Only the filters that can be subscribed to are tried."""
+        assert topic
+        for topic_filter in _filters_matching(topic):
+            for target, _ in list(self._subscriptions.get(topic_filter, ())):
+                handler = self._get_handler(target)
+                if handler and await self._topic_filtering(target, topic, Action.RECEIVE):
+                    await handler.mqtt_publish(topic, data or b"", 0, retain=False)
 
     async def _publish_retained_messages_for_subscription(
         self, subscription: tuple[str, int], session: Session
@@ -139,13 +177,18 @@ class ClosedBroker(Broker):
     def _password_hash(self, name: str) -> str | None:
         if not name.isprintable():
             return None
-        with self._site.database.read() as db:
-            return accounts.password_hash(db, name)
+        try:
+            with self._site.database.read() as db:
+                return accounts.password_hash(db, name)
+        except DBAPIError:
+            return None
 
 
 def _is_own(sensor_id: str, name: str, action: Action) -> bool:
-    if action == Action.SUBSCRIBE:
-        return name.startswith(topic(sensor_id, ""))
-    return any(
-        name == topic(sensor_id, kind) for kind in (SENSOR_TOPICS if action == Action.PUBLISH else SERVER_TOPICS)
-    )
+    kinds = {Action.PUBLISH: SENSOR_TOPICS, Action.SUBSCRIBE: (*SERVER_TOPICS, "+", "#")}.get(action, SERVER_TOPICS)
+    return any(name == topic(sensor_id, kind) for kind in kinds)
+
+
+def _filters_matching(name: str) -> tuple[str, ...]:
+    *_, sensor_id, kind = name.split("/")
+    return name, topic(sensor_id, "+"), topic(sensor_id, "#"), topic("+", kind)

@@ -1,6 +1,7 @@
 """Judging and storing the minutes of many `levels` messages at once."""
 
 from collections.abc import Sequence
+from typing import Any, NotRequired
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ class Receipt(TypedDict):
     rejected: int
     retry: list[tuple[int, int]]
     now: int
+    resend: NotRequired[dict[str, Any]]
 
 
 def store_levels(db: Connection, messages: Sequence[tuple[int, Levels]], now: int) -> list[Receipt]:

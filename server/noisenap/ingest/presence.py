@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from noisenap.broker import accounts, passwords
 from noisenap.store.tables.operations import workers
@@ -30,6 +30,16 @@ class Presence:
             db.execute(delete(workers).where(workers.c.alive_at < now - _FORGET_AFTER_S))
             db.execute(workers.insert(), {**values, "name": self.name, "password_hash": self._password_hash})
             accounts.mark_changed(db)
+
+    def leave(self, db: Connection) -> None:
+        """Withdraw the account, so that `/health` does not count on this worker."""
+        db.execute(delete(workers).where(workers.c.name == self.name))
+        accounts.mark_changed(db)
+
+
+def last_beat(db: Connection) -> int:
+    """When any worker last showed that it lives, or 0."""
+    return db.scalar(select(func.max(workers.c.alive_at))) or 0
 
 
 def listening_workers(db: Connection) -> dict[str, Counter[str]]:

@@ -1,5 +1,8 @@
 """The ingest process."""
 
+import contextlib
+import signal
+import threading
 import time
 from collections.abc import Callable
 
@@ -23,10 +26,12 @@ ANNOUNCERS: tuple[Callable[[Connection], list[Outgoing]], ...] = ()
 
 
 def run(site: Site) -> None:
-    """Store and answer messages until the process ends, riding out a dead broker or database."""
+    """Store and answer messages until told to stop, riding out a dead broker or database."""
     worker = _Worker(site)
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     trouble = None
-    while True:
+    while not stopping.is_set():
         try:
             worker.step()
             if trouble and worker.link.listening:
@@ -37,15 +42,17 @@ def run(site: Site) -> None:
                 trouble = reason
                 log.warning("ingest is waiting for the broker or the database", reason=reason)
             time.sleep(_TICK_S)
+    with contextlib.suppress(*DATABASE_DOWN), site.database.write() as db:
+        worker.presence.leave(db)
 
 
 class _Worker:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._presence = Presence()
+        self.presence = Presence()
         self._ingest = Ingest(site)
         self._certificate = ServerCertificate(site)
-        self.link = Link(site.settings, self._presence.name, self._presence.password)
+        self.link = Link(site.settings, self.presence.name, self.presence.password)
         self._started = time.monotonic()
         self._next_tick = self._next_beat = 0.0
         self._was_listening = False
@@ -59,7 +66,7 @@ class _Worker:
         now = time.monotonic()
         if now >= self._next_beat or self.link.listening != self._was_listening:
             with self._site.database.write() as db:
-                self._presence.beat(db, self.link.listening, self._ingest.counters)
+                self.presence.beat(db, self.link.listening, self._ingest.counters)
             self._next_beat, self._was_listening = now + BEAT_S, self.link.listening
         if now >= self._next_tick:
             self._next_tick = now + _TICK_S

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
 import structlog
 
@@ -80,9 +81,7 @@ class Server:
             with self.site.database.write() as db:
                 self.new_admin_token = ensure_admin(db, given, self.site.clock.now())
                 if self.new_admin_token:
-                    path = settings.data_dir / TOKEN_FILE
-                    path.touch(0o600)
-                    path.write_text(self.new_admin_token + "\n")
+                    save_token(settings.data_dir, self.new_admin_token)
             (settings.data_dir / URL_FILE).write_text(settings.http_url + "\n")
 
     def _start(self, role: str) -> None:
@@ -105,6 +104,13 @@ class Server:
                 return
             time.sleep(0.05)
         raise InputError(f"the server did not come up within {_READY_WITHIN_S} s; its log above says why")
+
+
+def save_token(data_dir: Path, token: str) -> None:
+    """Leave an admin token where commands on this machine find it."""
+    path = data_dir / TOKEN_FILE
+    path.touch(0o600)
+    path.write_text(token + "\n")
 
 
 def _answers(host: str, port: int) -> bool:

@@ -11,10 +11,12 @@ from noisenap.cli.output import progress
 
 app = typer.Typer()
 
+DataDirOption = Annotated[Path | None, typer.Option(help="Where data is kept.  [default: noisenap-data]")]
+
 
 @app.command()
 def serve(
-    data_dir: Annotated[Path | None, typer.Option(help="Where data is kept.  [default: noisenap-data]")] = None,
+    data_dir: DataDirOption = None,
     http_port: Annotated[int | None, typer.Option(help="For the API and the dashboard.  [default: 8000]")] = None,
     mqtt_port: Annotated[int | None, typer.Option(help="The embedded broker's, on loopback.  [default: 1883]")] = None,
     public_host: Annotated[

@@ -1,0 +1,73 @@
+"""`noisenap backup`, `restore` and `resend`. They open the database themselves, as `serve` does."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from noisenap.cli.commands.serve import DataDirOption
+from noisenap.cli.output import JsonOption, print_json
+
+if TYPE_CHECKING:
+    from noisenap.store import Site
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file. Keep it private: it holds the CA's key.")],
+    data_dir: DataDirOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy all that the server holds into one file, while it runs."""
+    from noisenap.backup import back_up
+
+    contents = back_up(_site(data_dir), file)
+    if as_json:
+        return print_json(asdict(contents))
+    print(f"Wrote {file}: {contents.sensors} sensors and {contents.hours} hours of readings.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup, or a pilot's noisenap.db.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Set aside what the database holds now.")] = False,
+    data_dir: DataDirOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Load a backup into a stopped server, or move a pilot to PostgreSQL.
+
+    Sensors then resend the readings that came after it.
+    """
+    from noisenap import backup
+
+    contents, set_aside = backup.restore(_site(data_dir), file, replace)
+    if as_json:
+        return print_json({**asdict(contents), "set_aside": set_aside})
+    print(f"Restored {contents.sensors} sensors and {contents.hours} hours of readings.")
+    if set_aside:
+        print(f"What the database held before is in {set_aside}.")
+    print("Start the server. As each sensor checks in, it is asked for its later readings.")
+
+
+@app.command()
+def resend(data_dir: DataDirOption = None, as_json: JsonOption = False) -> None:
+    """Have sensors resend what a database lacks that other tools restored. Run it before starting the server."""
+    from noisenap.backup import prepare_resends
+
+    sensors = prepare_resends(_site(data_dir))
+    if as_json:
+        return print_json({"sensors": sensors})
+    print(f"Start the server. As each of its {sensors} sensors checks in, it is asked for its later readings.")
+
+
+def _site(data_dir: Path | None) -> "Site":
+    from noisenap.serve.checks import check_settings
+    from noisenap.settings import load_settings
+    from noisenap.store import Site
+
+    site = Site.open(load_settings(data_dir=data_dir))
+    check_settings(site, roles=())
+    return site
