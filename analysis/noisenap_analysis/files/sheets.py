@@ -112,17 +112,8 @@ class Sheet:
 
 def open_sheets(source: Source, name: str | None, title: str | None, decode_errors: str = "strict") -> list[Sheet]:
     """The file's sheets, or only the one called `title`. A text file is one sheet."""
-    if isinstance(source, bytes):
-        data, name = source, name or "the file"
-    else:
-        name = name or Path(source).name
-        try:
-            with open(source, "rb") as file:
-                data = b"" if (size := Path(source).stat().st_size) > MAX_BYTES else file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"cannot read {source}: {error.strerror}", "file") from None
-        _check_bytes(size, name)
-    _check_bytes(len(data), name)
+    name = name or ("the file" if isinstance(source, bytes) else Path(source).name)
+    data = read_source(source, name)
     if data.startswith(b"PK\x03\x04"):
         book = read_workbook(data, name)
         titles = [found for found in book if title is None or found.casefold() == title.casefold()]
@@ -139,9 +130,17 @@ def open_sheets(source: Source, name: str | None, title: str | None, decode_erro
     return [Sheet(name, data, _separator(data[:_SAMPLE_BYTES]), decode_errors=decode_errors)]
 
 
-def _check_bytes(size: int, name: str) -> None:
-    if size > MAX_BYTES:
+def read_source(source: Source, name: str) -> bytes:
+    """The bytes, unless there are too many."""
+    try:
+        if not isinstance(source, bytes) and Path(source).stat().st_size <= MAX_BYTES:
+            with open(source, "rb") as file:
+                source = file.read(MAX_BYTES + 1)  # a pipe has no size to check first
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}", "file") from None
+    if not isinstance(source, bytes) or len(source) > MAX_BYTES:
         raise InputError(f"{name} is larger than {MAX_BYTES >> 20} MB; split it", "file")
+    return source
 
 
 def _not_text(name: str) -> InputError:

@@ -3,7 +3,7 @@
 from noisenap_analysis.indicators.assessment import DEFAULT_MIN_COVERAGE, Assessment, Span, assess
 from noisenap_analysis.indicators.events import Event, Events, find_events
 from noisenap_analysis.indicators.history import History, Level, level_history, parse_step
-from noisenap_analysis.indicators.limits import LIMIT_PRESETS, Limit, LimitDays, days_against, parse_limits, verdict
+from noisenap_analysis.indicators.limits import LIMIT_PRESETS, Limit, LimitDays, days_against, parse_limits
 from noisenap_analysis.indicators.periods import EU, PRESETS, Periods, parse_periods
 from noisenap_analysis.indicators.profiles import Profile, Profiles, find_profiles
 from noisenap_analysis.indicators.summary import Coverage, Day, Figures, Indicators, summarise
@@ -37,5 +37,4 @@ __all__ = [
     "parse_periods",
     "parse_step",
     "summarise",
-    "verdict",
 ]

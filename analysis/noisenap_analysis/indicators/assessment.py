@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators.periods import EU, Periods
-from noisenap_analysis.series import Series, local_time, stuck_mask
+from noisenap_analysis.series import Series, local_time
 from noisenap_analysis.series.decibels import Floats, grouped_energy_mean, over_segments
 from noisenap_analysis.series.localtime import DAY_S, day_start, local_date, wall_blocks
-from noisenap_analysis.series.stuck import runs
+from noisenap_analysis.series.stuck import stuck_spans
 
 DEFAULT_MIN_COVERAGE = 0.5
 
@@ -103,9 +103,9 @@ def assess(
     min_coverage: float = DEFAULT_MIN_COVERAGE,
     excluded: Spans = (),
     asleep: Spans = (),
-    keep_stuck: bool = False,
+    stuck: Spans | None = None,
 ) -> Assessment:
-    """Leave out stuck levels and every interval that touches an `excluded` span.
+    """Leave out every interval that touches an `excluded` or a `stuck` span. By default the stuck ones are found here.
 
     With a `span`, figures and coverage are of all of it; levels outside it only help to find stuck runs. Without one
     they are of the dates that have a level, so two surveys months apart still give an Lden. A period that touches an
@@ -116,15 +116,13 @@ def assess(
     start, end = span or (series.start, series.end)
     if end < start:
         raise InputError("the span ends before it starts", "to")
-    stuck: list[Span] = []
-    if not keep_stuck and (mask := stuck_mask(series)).any():
-        stuck = _stuck_spans(series, mask, start, end)
-        series = series.without(mask)
+    stuck = [(a, b) for a, b in (stuck_spans(series) if stuck is None else stuck) if a < end and b > start]
     series = series.between(start, end)
-    if excluded:
-        series = series.without(touched(series, excluded))
+    if excluded or stuck:
+        series = series.without(touched(series, [*excluded, *stuck]))
     sleeping = touched(series, asleep) & np.isnan(series.leq_db) if asleep else None
-    return Assessment(series, start, end, periods, min_coverage, span is not None, stuck, sleeping)
+    shown = [Span(local_time(since, series.zone), local_time(until, series.zone)) for since, until in stuck]
+    return Assessment(series, start, end, periods, min_coverage, span is not None, shown, sleeping)
 
 
 def touched(series: Series, spans: Spans) -> NDArray[np.bool_]:
@@ -146,14 +144,3 @@ def listed(values: ArrayLike, decimals: int = 2) -> list[Any]:
     shown = numbers.astype(object)
     shown[np.isnan(numbers)] = None
     return shown.tolist()
-
-
-def _stuck_spans(series: Series, mask: NDArray[np.bool_], start: int, end: int) -> list[Span]:
-    places = np.flatnonzero(~np.isnan(series.leq_db))
-    firsts, ends = runs(mask[places])
-    instants = series.start + np.column_stack([places[firsts], places[ends - 1] + 1]) * series.step
-    return [
-        Span(local_time(since, series.zone), local_time(until, series.zone))
-        for since, until in instants.tolist()
-        if since < end and until > start
-    ]

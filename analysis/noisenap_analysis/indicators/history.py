@@ -3,15 +3,15 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators.assessment import Assessment, listed, share
-from noisenap_analysis.series import local_time
 from noisenap_analysis.series.decibels import Floats
-from noisenap_analysis.series.localtime import DAY_S, wall_blocks
+from noisenap_analysis.series.localtime import DAY_S, local_times, wall_blocks
 
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": DAY_S, "w": 7 * DAY_S}
 
@@ -36,22 +36,25 @@ class History:
     lmax_db: Floats
     coverage: Floats
 
-    def rows(self, limit: int | None = None) -> list[Level]:
-        """The first `limit` steps, one object each."""
+    def columns(self, limit: int | None = None) -> tuple[list[Any], ...]:
+        """The fields of the first `limit` steps' `Level`, as they are shown."""
         part = slice(limit)
-        starts = (local_time(start, self.zone) for start in self.starts[part].tolist())
-        return list(
-            map(Level, starts, listed(self.leq_db[part]), listed(self.lmax_db[part]), listed(self.coverage[part], 4))
-        )
+        starts = local_times(self.starts[part], self.zone)
+        return starts, listed(self.leq_db[part]), listed(self.lmax_db[part]), listed(self.coverage[part], 4)
+
+    def rows(self) -> list[Level]:
+        """One object for each step."""
+        return list(map(Level, *self.columns()))
 
 
 def parse_step(text: str) -> int:
     """The seconds in a step such as `30s`, `15m`, `1h`, `1d` or `1w`."""
     match = re.fullmatch(r"([1-9][0-9]{0,3}) ?(s|m|min|h|d|w)", text.strip().lower())
     seconds = int(match[1]) * _UNITS_S[match[2]] if match else 0
-    if not seconds or (DAY_S % seconds and seconds % DAY_S):
+    if not 0 < seconds <= 366 * DAY_S or (DAY_S % seconds and seconds % DAY_S):
         raise InputError(
-            f'"{text}" is not a step; use whole days or an even part of one, such as 1m, 30m, 1h, 1d or 1w', "step"
+            f'"{text}" is not a step; use an even part of a day or up to 366 days, such as 1m, 30m, 1h, 1d or 1w',
+            "step",
         )
     return seconds
 

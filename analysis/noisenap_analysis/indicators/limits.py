@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.indicators.summary import Figures, Indicators
+from noisenap_analysis.indicators.periods import Periods
+from noisenap_analysis.indicators.summary import Indicators
 from noisenap_analysis.series import MAX_DB, MIN_DB, is_plausible, to_db, to_energy
 
 INDICATORS = ("leq", "lday", "levening", "lnight", "lden")
@@ -19,16 +21,10 @@ Verdict = Literal["above", "below", "undetermined"]
 
 @dataclass(frozen=True)
 class Limit:
-    """A level in dB(A) that an indicator should not exceed."""
+    """A level in dB(A) that one of INDICATORS should not exceed."""
 
     indicator: str
     db: float
-
-    def __post_init__(self) -> None:
-        if self.indicator not in INDICATORS:
-            raise InputError(f'"{self.indicator}" cannot have a limit; use {", ".join(INDICATORS)}', "limit")
-        if not is_plausible(self.db):
-            raise InputError(f"a limit of {self.db:g} dB is outside {MIN_DB:g} to {MAX_DB:g} dB", "limit")
 
 
 # WHO, Environmental Noise Guidelines for the European Region (2018). Each is for a year's average from one source.
@@ -62,21 +58,32 @@ class LimitDays:
     days: list[DayVerdict]
 
 
-def parse_limits(text: str) -> tuple[Limit, ...]:
+def parse_limits(text: str, field: str = "limit") -> tuple[Limit, ...]:
     """A preset's name, or limits such as `lden=65,lnight=55`."""
     if preset := LIMIT_PRESETS.get(text.strip().lower()):
         return preset
-    matches = [re.fullmatch(r"\s*([a-z]+)\s*[=:]\s*([0-9.]+)\s*", part) for part in text.lower().split(",")[:10]]
-    if not all(match and re.fullmatch(r"\d+(\.\d+)?", match[2]) for match in matches):
-        raise InputError(f'"{text}" is not a limit; use {", ".join(LIMIT_PRESETS)} or the form lden=65', "limit")
+    pattern = rf"\s*({'|'.join(INDICATORS)})\s*[=:]\s*([0-9]+(?:\.[0-9]+)?)\s*"
+    matches = [re.fullmatch(pattern, part) for part in text.lower().split(",")]
+    if not all(match and is_plausible(float(match[2])) for match in matches):
+        raise InputError(
+            f'"{text}" is not a limit; use {", ".join(LIMIT_PRESETS)}, or one of {", ".join(INDICATORS)} with '
+            f"{MIN_DB:g} to {MAX_DB:g} dB, such as lden=65",
+            field,
+        )
     return tuple(Limit(match[1], float(match[2])) for match in matches if match)
 
 
-def verdict(low_db: float | None, high_db: float | None, limit_db: float) -> Verdict:
-    """Where a level that lies between two bounds stands. None is a bound that is not known."""
-    if low_db is not None and low_db > limit_db:
-        return "above"
-    return "below" if high_db is not None and high_db <= limit_db else "undetermined"
+def verdicts(
+    lows_db: ArrayLike, highs_db: ArrayLike, limit: Limit, periods: Periods, tolerance_db: float, floor_db: float | None
+) -> list[Verdict]:
+    """Where levels that lie between these bounds stand, allowing for the meter's tolerance and its own noise."""
+    low_db = np.array(lows_db, dtype=np.float64) - tolerance_db
+    high_db = np.array(highs_db, dtype=np.float64) + tolerance_db
+    if floor_db is not None:
+        own_noise_db = periods.lden([floor_db] * 3) if limit.indicator == "lden" else floor_db
+        low_db = to_db(to_energy(low_db) - to_energy(own_noise_db))
+    decided = [low_db.round(2) > limit.db, high_db.round(2) <= limit.db]
+    return np.select(decided, ["above", "below"], "undetermined").tolist()
 
 
 def days_against(
@@ -85,17 +92,10 @@ def days_against(
     """A day is undetermined if its figure is withheld, or if the meter's tolerance or own noise could decide it."""
     if not 0 <= tolerance_db <= 20:
         raise InputError(f"a tolerance of {tolerance_db} dB is outside 0 to 20 dB", "tolerance")
-    spans: list[Figures] = [indicators, *indicators.days]
-    levels = [getattr(figures, limit.indicator) for figures in spans]
-    levels_db = np.array(levels, dtype=np.float64)
-    low_db = levels_db - tolerance_db
-    if floor_db is not None:
-        own_noise_db = indicators.periods.lden([floor_db] * 3) if limit.indicator == "lden" else floor_db
-        low_db = to_db(to_energy(low_db) - to_energy(own_noise_db))
-    bounds = np.round([low_db, levels_db + tolerance_db], 2).T.tolist()
-    overall, *verdicts = (verdict(low, high, limit.db) for low, high in bounds)
-    counts = Counter(verdicts)
-    days = list(map(DayVerdict, (day.date for day in indicators.days), levels[1:], verdicts))
+    levels = [getattr(figures, limit.indicator) for figures in (indicators, *indicators.days)]
+    overall, *judged = verdicts(levels, levels, limit, indicators.periods, tolerance_db, floor_db)
+    counts = Counter(judged)
+    days = list(map(DayVerdict, (day.date for day in indicators.days), levels[1:], judged))
     return LimitDays(
         limit, tolerance_db, levels[0], overall, counts["above"], counts["below"], counts["undetermined"], days
     )

@@ -55,6 +55,13 @@ def local_time(instant: int, zone: str) -> datetime:
     return datetime.fromtimestamp(instant, timezone(timedelta(seconds=_offset(instant, zone_info(zone)))))
 
 
+def local_times(instants: NDArray[np.int64], zone: str) -> list[datetime]:
+    """`local_time` of many instants in rising order."""
+    offsets = (local_seconds(instants, zone) - instants).tolist()
+    clocks = {offset: timezone(timedelta(seconds=offset)) for offset in set(offsets)}
+    return list(map(datetime.fromtimestamp, instants.tolist(), map(clocks.get, offsets)))
+
+
 def parse_instant(text: str, zone: str, field: str) -> int:
     """ISO 8601 or Unix seconds, as a user types them. A date or a time without an offset is on the zone's clock."""
     text = text.strip()

@@ -39,6 +39,17 @@ def without_stuck(series: Series) -> Series:
     return series.without(stuck_mask(series))
 
 
+def stuck_spans(series: Series) -> list[tuple[int, int]]:
+    """The same as `[start, end)` in UTC seconds."""
+    mask = stuck_mask(series)
+    if not mask.any():
+        return []
+    places = np.flatnonzero(~np.isnan(series.leq_db))
+    firsts, ends = runs(mask[places])
+    instants = series.start + np.column_stack([places[firsts], places[ends - 1] + 1]) * series.step
+    return [(start, end) for start, end in instants.tolist()]
+
+
 def runs(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Where each run of True starts, and the first place after it."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -17,7 +17,9 @@ def pack(levels_db: NDArray[np.float64]) -> Packed:
 
 def unpack(slots: Packed) -> NDArray[np.float64]:
     """Decibels, with NaN for missing."""
-    return np.where(slots == 0, np.nan, slots / 100)
+    levels_db = slots / 100
+    levels_db[slots == 0] = np.nan
+    return levels_db
 
 
 def to_blobs(rows: Packed) -> list[bytes]:

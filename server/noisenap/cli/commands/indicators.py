@@ -60,7 +60,7 @@ def indicators(
         periods=rule,
         min_coverage=min_coverage,
         excluded=[parse_span(text, found.series.zone, "exclude") for text in exclude or ()],
-        keep_stuck=keep_stuck,
+        stuck=[] if keep_stuck else None,
     )
     summary = acoustics.summarise(assessment)
     for span in summary.stuck:
