@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from noisenap_analysis.search.trials import Trials
+from noisenap_analysis.search.trials import Trials, ranked
 from noisenap_analysis.series.decibels import Floats
 
 
@@ -18,7 +18,8 @@ def absolute_correlations(features: Floats) -> Floats:
 def feature_clustering(trials: Trials, features: Floats) -> None:
     """Merge correlated features by average linkage, and try every number of clusters.
 
-    A cluster is represented by the member that scores best alone; of equals, by the most central.
+    A cluster is represented by the member that scores best alone; of equals, by the most central. Noise is like
+    nothing else and so forms clusters of its own: the best clustering is therefore also tried without its weakest.
     """
     from scipy.cluster.hierarchy import linkage
 
@@ -34,4 +35,7 @@ def feature_clustering(trials: Trials, features: Floats) -> None:
         cuts.append(cuts[-1].copy())
         cuts[-1][members] = members == tied[likeness[np.ix_(tied, members)].sum(axis=1).argmax()]
     cuts.append(np.zeros(width, dtype=np.bool_))
-    trials.costs(np.array(cuts[width - trials.most : width - trials.fewest + 1]))
+    legal = np.array(cuts[width - trials.most : width - trials.fewest + 1])
+    best = legal[ranked(legal, trials.costs(legal))[0]]
+    place = np.lexsort((alone, ~best)).argsort()
+    trials.costs(place < np.arange(trials.fewest, best.sum() + 1)[:, None])

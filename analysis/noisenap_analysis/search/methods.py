@@ -34,7 +34,7 @@ def search(
     """The cheapest subset found in at most `population * (generations + 1)` evaluations.
 
     `score` gets a round's unseen subsets at once, one to a row, all within `space`, and returns their costs.
-    Only "cluster" needs `features` (rows x features); it makes at most two evaluations a feature, whatever the budget.
+    Only "cluster" needs `features` (rows x features); it ignores the budget, and makes up to three a feature.
     With a `setting`, "ga" is the noise paper's GA.
     """
     if method not in METHODS:

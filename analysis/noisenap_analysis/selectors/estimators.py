@@ -5,11 +5,12 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from noisenap_analysis.errors import InputError
@@ -17,7 +18,8 @@ from noisenap_analysis.search import Masks, Space, search
 from noisenap_analysis.search.kmeans import KMeansAccuracy
 from noisenap_analysis.selectors.filter import REJECTING, SELECTING, CorrelationFilter
 from noisenap_analysis.selectors.holdout import FOLDS, SIZE_PENALTY
-from noisenap_analysis.selectors.validation import EstimatorScore, cross_validated, resolved_folds
+from noisenap_analysis.selectors.racing import FoldScores, Race
+from noisenap_analysis.selectors.validation import cross_validated, resolved_folds
 from noisenap_analysis.series.decibels import Floats
 
 OBJECTIVES = ("estimator", "filter", "kmeans")
@@ -39,6 +41,7 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         objective: str = "estimator",
         scoring: Any = None,
         cv: Any = FOLDS,
+        racing: bool = True,
         max_features: int | None = None,
         forced_on: Sequence[int | str] = (),
         forced_off: Sequence[int | str] = (),
@@ -54,6 +57,7 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         self.objective = objective
         self.scoring = scoring
         self.cv = cv
+        self.racing = racing
         self.max_features = max_features
         self.forced_on = forced_on
         self.forced_off = forced_off
@@ -82,14 +86,21 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         seed = self._seed()
         objective = self._objective(x, y, groups, seed)
         penalty, workers = self.size_penalty / space.n_features, effective_n_jobs(self.n_jobs)
+        scorer = Race(objective, self.racing) if isinstance(objective, FoldScores) else objective
 
         # Compiled objectives release the interpreter's lock, so threads suit them.
-        with Parallel(workers, prefer="processes" if isinstance(objective, EstimatorScore) else "threads") as parallel:
+        with Parallel(workers, prefer="processes" if isinstance(scorer, Race) else "threads") as parallel:
+
+            def shared(function: Callable[..., Floats], *arrays: Any) -> Floats:
+                shares = (np.array_split(array, min(workers, len(array))) for array in arrays)
+                parts: Any = parallel(map(delayed(function), *shares))
+                return np.concatenate(parts)
 
             def costs(masks: Masks) -> Floats:
-                shares = np.array_split(masks, min(workers, len(masks)))
-                scores: Any = parallel(map(delayed(objective), shares))
-                return penalty * masks.sum(axis=1) - np.concatenate(scores)
+                penalties = penalty * masks.sum(axis=1)
+                if isinstance(scorer, Race):
+                    return penalties - scorer.scores(masks, penalties, shared)
+                return penalties - shared(scorer, masks)
 
             result = search(costs, space, self.method, seed, self.population, self.generations, x)
         if result.cost == np.inf:
@@ -126,7 +137,7 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         if self.max_features is not None:
             check_scalar(self.max_features, "max_features", Integral, min_val=1)
 
-    def _objective(self, x: Any, y: Any, groups: Any, seed: int) -> Callable[[Masks], Floats]:
+    def _objective(self, x: Any, y: Any, groups: Any, seed: int) -> Callable[[Masks], Floats] | FoldScores:
         classifies = self.objective != "estimator" or self.estimator is None or is_classifier(self.estimator)
         if classifies:
             check_classification_targets(y)

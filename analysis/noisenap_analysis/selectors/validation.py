@@ -1,21 +1,18 @@
 """Scoring subsets with a scikit-learn estimator under cross-validation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 from sklearn.neighbors import KNeighborsClassifier
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.search import Masks
 from noisenap_analysis.selectors.neighbours import NEIGHBOURS, Fold, NeighbourAccuracy
-from noisenap_analysis.series.decibels import Floats
+from noisenap_analysis.selectors.racing import FoldScores
 
 
 def resolved_folds(cv: Any, x: Any, y: Any, groups: Any, stratify: bool, seed: int) -> list[Fold]:
@@ -38,8 +35,8 @@ def resolved_folds(cv: Any, x: Any, y: Any, groups: Any, stratify: bool, seed: i
 
 def cross_validated(
     estimator: Any, scoring: Any, x: Any, y: Any, folds: Sequence[Fold], seed: int
-) -> Callable[[Masks], Floats]:
-    """Each subset's mean score over the folds; compiled for plain nearest neighbours, which None stands for."""
+) -> NeighbourAccuracy | FoldScores:
+    """What scores subsets on the folds: compiled for plain nearest neighbours, which None stands for."""
     fewest_rows = min(len(train) for train, _ in folds)
     estimator = KNeighborsClassifier(min(NEIGHBOURS, fewest_rows)) if estimator is None else clone(estimator)
     by_accuracy = is_classifier(estimator) and scoring in (None, "accuracy")
@@ -48,29 +45,7 @@ def cross_validated(
     # An unseeded estimator would draw from numpy's global generator, and differently in each worker.
     unseeded = [name for name, value in estimator.get_params().items() if "random_state" in name and value is None]
     estimator.set_params(**dict.fromkeys(unseeded, seed))
-    return EstimatorScore(estimator, _accuracy if by_accuracy else check_scoring(estimator, scoring), x, y, folds)
-
-
-@dataclass(frozen=True, eq=False)
-class EstimatorScore:
-    """`cross_val_score` without its checks of the same arguments for every subset."""
-
-    estimator: Any
-    scorer: Any
-    x: Any
-    y: Any
-    folds: Sequence[Fold]
-
-    def __call__(self, masks: Masks) -> Floats:
-        """Each subset's mean score over the folds."""
-        scores = np.empty((len(masks), len(self.folds)))
-        for subset, mask in enumerate(masks):
-            x = self.x[:, np.flatnonzero(mask)]
-            for fold, (train, test) in enumerate(self.folds):
-                with config_context(skip_parameter_validation=subset + fold > 0):
-                    model = clone(self.estimator).fit(x[train], self.y[train])
-                    scores[subset, fold] = self.scorer(model, x[test], self.y[test])
-        return scores.mean(axis=1)
+    return FoldScores(estimator, _accuracy if by_accuracy else check_scoring(estimator, scoring), x, y, folds)
 
 
 def _accuracy(model: Any, x: Any, y: Any) -> float:

@@ -1,0 +1,81 @@
+"""GeneticSelector beside sklearn-genetic-opt: 5 folds, population 50, 50 generations, 70% of the rows to train on."""
+
+import argparse
+import random
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from noisenap_analysis.selectors import GeneticSelector
+from noisenap_analysis.studies.selectors import read_tables
+
+UCI = Path(__file__).parents[2] / "shared/data/uci"
+CLASSIFIERS = {
+    "5-NN": KNeighborsClassifier(5),
+    "bayes": GaussianNB(),
+    "logistic": LogisticRegression(),
+    "tree": DecisionTreeClassifier(random_state=0),
+}
+CASES = ["ionosphere:5-NN", "breast:5-NN", "glass:5-NN", "saheart:5-NN", "breast:bayes", "glass:tree"]
+
+
+def compare(features: Any, labels: Any, classifier: Any, split: int) -> list[tuple[float, float, int]]:
+    """CPU seconds, held-out accuracy and features kept: the peer's, then ours."""
+    from sklearn_genetic import GAFeatureSelectionCV  # pyright: ignore[reportMissingImports]
+
+    train, test = train_test_split(np.arange(len(labels)), train_size=0.7, stratify=labels, random_state=split)
+    x: Any = StandardScaler().fit(features[train]).transform(features)
+    random.seed(split)
+    np.random.seed(split)
+    peer = GAFeatureSelectionCV(clone(classifier), cv=5, population_size=50, generations=50, verbose=False)
+    figures = []
+    for selector in (peer, GeneticSelector(classifier, cv=5, population=50, generations=50, random_state=split)):
+        started = time.process_time()
+        mask = selector.fit(x[train], labels[train]).support_
+        seconds = time.process_time() - started
+        model: Any = clone(classifier)
+        accuracy = model.fit(x[train][:, mask], labels[train]).score(x[test][:, mask], labels[test])
+        figures.append((seconds, accuracy, mask.sum()))
+    return figures
+
+
+def main() -> None:
+    """Print the comparison."""
+    from threadpoolctl import threadpool_limits
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=CASES, help=f"SET:CLASSIFIER, of {', '.join(CLASSIFIERS)}")
+    parser.add_argument("--splits", type=int, default=1)
+    options = parser.parse_args()
+    if not UCI.exists():
+        print(f"Skipped: {UCI} is not here.")
+        return
+    tables = read_tables([UCI])
+    GeneticSelector(generations=1).fit(tables["iris"].features, tables["iris"].labels)
+    print(f"Means over {options.splits} splits; each pair is sklearn-genetic-opt / noisenap.\n")
+    print("| Set | Classifier | CPU s | Held-out accuracy | Features | Speed |\n|---|---|---|---|---|---|")
+    for case in options.cases:
+        name, classifier = case.split(":")
+        table = tables[name]
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            runs = [compare(table.features, table.labels, CLASSIFIERS[classifier], s) for s in range(options.splits)]
+        (peer_s, peer_right, peer_kept), (our_s, our_right, our_kept) = np.mean(runs, axis=0)
+        print(
+            f"| {name} | {classifier} | {peer_s:.1f} / {our_s:.2f} | {peer_right:.1%} / {our_right:.1%} "
+            f"| {peer_kept:.1f} / {our_kept:.1f} | {peer_s / our_s:.1f}x |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
