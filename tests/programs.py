@@ -19,6 +19,7 @@ HOW_TO_GET = {
     "micropython": "micromamba create -p .tools/conda -c conda-forge micropython=1.29.0",
     "docker-compose": "micromamba install -p .tools/conda -c conda-forge docker-compose",
     "mosquitto": "apt-get install mosquitto",
+    "mosquitto_passwd": "apt-get install mosquitto",
     "postgres": "apt-get install postgresql",
     "chromium": "apt-get install chromium",
     "node": "apt-get install nodejs npm",
