@@ -40,6 +40,12 @@ class Settings(BaseSettings):
     tls_key_file: FilePath | None = None
     private_network: bool = False
 
+    learning_days: int | None = Field(None, ge=14, le=366)
+    audit_every_days: int | None = Field(None, ge=0, le=366)
+    lden_limit_db: float | None = Field(None, gt=0, le=100)
+    planner_workers: int = Field(1, ge=1, le=256)
+    cluster: str | None = None
+
     smtp_url: SecretStr | None = None
     mail_from: str = "noisenap@localhost"
 

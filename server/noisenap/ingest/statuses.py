@@ -9,10 +9,14 @@ from noisenap import updates
 from noisenap.ingest.minutes import Receipt
 from noisenap.ingest.resends import owed_resends
 from noisenap.protocol import Outgoing, Report
+from noisenap.schedules import delivery
 from noisenap.store.tables.sensors import sensor_states
 
 # Each sees a whole batch of reports, inside its transaction, and returns messages to send before the receipts.
-RESPONDERS: tuple[Callable[[Connection, Sequence[Report], int], list[Outgoing]], ...] = (updates.answer_status,)
+RESPONDERS: tuple[Callable[[Connection, Sequence[Report], int], list[Outgoing]], ...] = (
+    delivery.answer_status,
+    updates.answer_status,
+)
 
 
 def answer_statuses(db: Connection, reports: Sequence[Report], now: int) -> list[Outgoing]:

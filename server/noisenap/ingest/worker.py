@@ -15,6 +15,7 @@ from noisenap.ingest.batches import DATABASE_DOWN, Ingest
 from noisenap.ingest.link import Link
 from noisenap.ingest.presence import BEAT_S, Presence
 from noisenap.protocol import Outgoing
+from noisenap.schedules import delivery
 from noisenap.store import Site
 
 log = structlog.get_logger(__name__)
@@ -22,7 +23,7 @@ log = structlog.get_logger(__name__)
 _TICK_S = 0.2
 
 # Each returns messages that nobody asked for, and marks them as sent in the transaction that it is given.
-ANNOUNCERS: tuple[Callable[[Connection], list[Outgoing]], ...] = ()
+ANNOUNCERS: tuple[Callable[[Connection], list[Outgoing]], ...] = (delivery.announce,)
 
 
 def run(site: Site) -> None:

@@ -15,6 +15,7 @@ from noisenap.telemetry import configure_logs
 ROLES = {
     "api": "noisenap.serve.web",
     "ingest": "noisenap.ingest.worker",
+    "planner": "noisenap.planner.worker",
     "broker": "noisenap.broker.embedded",
 }
 

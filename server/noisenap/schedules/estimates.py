@@ -1,0 +1,68 @@
+"""What a sleeping sensor's days were like. They are worked out when asked for, and never stored among the readings."""
+
+from datetime import date, timedelta
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from noisenap.schedules.history import read_dates
+from noisenap.schedules.plans import plans_between
+from noisenap.schedules.states import LatestDay
+from noisenap.schedules.timeline import asleep_intervals
+from noisenap.schedules.watch_dates import watched_dates
+from noisenap.sensors import Sensor
+from noisenap_analysis.errors import InputError
+from noisenap_analysis.indicators import assess, summarise
+from noisenap_analysis.plans import CONTEXT_DAYS, DayEstimate, Plan, SpanEstimate, estimate_days, estimate_span
+from noisenap_analysis.series import Series
+
+LONGEST_SPAN_DAYS = 10 * 366
+
+
+class Estimates(BaseModel):
+    """Each day and the whole span, with 90% intervals. Measured time counts as measured; a model fills the rest."""
+
+    provisional: bool = Field(description="Some rest on a model that was not learnt by this sensor")
+    span: SpanEstimate
+    unusual_days: list[date] = Field(description="Those that sounded unlike their calendar type")
+    days: list[DayEstimate]
+
+
+def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimates | None:
+    """Local dates, both included. None if the sensor has no model for them."""
+    if not 0 <= (last - first).days < LONGEST_SPAN_DAYS:
+        raise InputError(f"ask for 1 to {LONGEST_SPAN_DAYS} days, with `from` before `to`", "to")
+    if (known := _evidence(db, sensor, first, last)) is None:
+        return None
+    arguments = (*known, first, last, sensor.day_calendar, sensor.day_periods)
+    days = estimate_days(*arguments)
+    return Estimates(
+        provisional=any(plan.provisional for _, plan in known[0]),
+        span=estimate_span(*arguments, watched_dates(db, sensor)),
+        unusual_days=[day.date for day in days if day.unusual],
+        days=days,
+    )
+
+
+def day_lden(db: Connection, sensor: Sensor, day: date) -> LatestDay | None:
+    """Measured if it can be, and otherwise estimated."""
+    series = read_dates(db, sensor, day, day)
+    asleep = asleep_intervals(db, sensor, series.start, series.end)
+    [measured] = summarise(assess(series, (series.start, series.end), periods=sensor.day_periods, asleep=asleep)).days
+    if (lden := measured.lden) is not None:
+        return LatestDay(date=day, lden=lden, lden_low=lden, lden_high=lden, estimated=False)
+    if known := _evidence(db, sensor, day, day):
+        [found] = estimate_days(*known, day, day, sensor.day_calendar, sensor.day_periods)
+        if found.lden is not None:
+            return LatestDay.model_validate(found, from_attributes=True)
+    return None
+
+
+def _evidence(db: Connection, sensor: Sensor, first: date, last: date) -> tuple[list[tuple[date, Plan]], Series] | None:
+    if not (plans := plans_between(db, sensor, first, last)):
+        return None
+    context = timedelta(days=CONTEXT_DAYS)
+    series = read_dates(db, sensor, first - context, last + context)
+    # Imported hours among the minutes make the whole series hourly, which a model of half hours cannot use.
+    usable = [(since, plan) for since, plan in plans if plan.block_minutes * 60 % series.step == 0]
+    return (usable, series) if usable else None

@@ -1,0 +1,108 @@
+"""Stored plans, and whose model was in force on which dates."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from noisenap.clock import utc
+from noisenap.errors import NotFound
+from noisenap.sensors import Sensor
+from noisenap.store import Author
+from noisenap.store.tables.schedules import plans, plans_in_force
+from noisenap.store.tables.sensors import sensors
+from noisenap_analysis.plans import Plan, PlanRequest, Quality, load_plan
+from noisenap_analysis.plans.plan import Training
+
+in_force = plans_in_force.c
+
+
+class PlanSummary(BaseModel):
+    """A plan without its model."""
+
+    id: int
+    sensor_id: str
+    created_at: datetime
+    author: str
+    objective: Literal["levels", "paper", "manual"]
+    method: str | None
+    block_minutes: int
+    blocks: list[int]
+    times: list[str]
+    hours_awake: float
+    provisional: bool = Field(description="Learnt elsewhere or from imported history, so its quality may not hold here")
+    quality: Quality
+    trained: Training
+    notes: list[str]
+
+
+class StoredPlan(PlanSummary):
+    """A plan in full. `plan` is what `noisenap estimate` reads."""
+
+    request: PlanRequest
+    plan: Plan
+
+
+def store_plan(db: Connection, sensor: Sensor, plan: Plan, request: PlanRequest, author: Author) -> int:
+    """Its id."""
+    values = {
+        "sensor": sensor.key,
+        "created_at": author.at,
+        "author": author.name,
+        "request": request.model_dump(mode="json", exclude_defaults=True),
+        "summary": plan.model_dump(mode="json", include=set(PlanSummary.model_fields)),
+        "plan": plan.model_dump_json(),
+    }
+    return db.execute(insert(plans).returning(plans.c.id), values).scalar_one()
+
+
+def get_plan(db: Connection, plan_id: int) -> StoredPlan:
+    """The plan of that id, whichever sensor's it is."""
+    row = db.execute(_SUMMARIES.add_columns(plans.c.request, plans.c.plan).where(plans.c.id == plan_id)).first()
+    if row is None:
+        raise NotFound(f"there is no plan {plan_id}; GET /sensors/{{id}}/plans lists a sensor's", "plan")
+    return StoredPlan(**dict(_summary(row)), request=row.request, plan=load_plan(row.plan))
+
+
+def plan_summary(db: Connection, plan_id: int) -> PlanSummary:
+    """Of a plan that exists."""
+    return _summary(db.execute(_SUMMARIES.where(plans.c.id == plan_id)).one())
+
+
+def list_plans(db: Connection, sensor: Sensor, before: int | None = None, limit: int = 100) -> list[PlanSummary]:
+    """Pushed or not, the newest first."""
+    query = _SUMMARIES.where(plans.c.sensor == sensor.key).order_by(plans.c.id.desc()).limit(limit)
+    return [_summary(row) for row in db.execute(query if before is None else query.where(plans.c.id < before))]
+
+
+def put_in_force(db: Connection, sensor: Sensor, plan_id: int, since: date) -> None:
+    """Estimate the days from that date on with this plan's model."""
+    db.execute(delete(plans_in_force).where(in_force.sensor == sensor.key, in_force.since >= since))
+    db.execute(insert(plans_in_force), {"sensor": sensor.key, "since": since, "plan_id": plan_id})
+
+
+def current_plan_id(db: Connection, sensor: Sensor) -> int | None:
+    """The plan that was last put in force."""
+    return db.scalar(select(in_force.plan_id).where(in_force.sensor == sensor.key).order_by(in_force.since.desc()))
+
+
+def plans_between(db: Connection, sensor: Sensor, first: date, last: date) -> list[tuple[date, Plan]]:
+    """Those in force on any of these dates, each with its first date. The earliest of all serves earlier dates."""
+    query = select(in_force.since, in_force.plan_id).where(in_force.sensor == sensor.key).order_by(in_force.since)
+    dated = db.execute(query).all()
+    used = [row for row in dated if row.since <= first][-1:] or dated[:1]
+    used += [row for row in dated if used[0].since < row.since <= last]
+    texts = dict(db.execute(select(plans.c.id, plans.c.plan).where(plans.c.id.in_(r.plan_id for r in used))).all())
+    return [(since, load_plan(texts[plan_id])) for since, plan_id in used]
+
+
+_SUMMARIES = select(plans.c["id", "created_at", "author", "summary"], sensors.c.id.label("sensor_id")).join_from(
+    plans, sensors
+)
+
+
+def _summary(row: Row) -> PlanSummary:
+    return PlanSummary(
+        id=row.id, sensor_id=row.sensor_id, created_at=utc(row.created_at), author=row.author, **row.summary
+    )
