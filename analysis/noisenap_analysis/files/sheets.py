@@ -125,7 +125,7 @@ def open_sheets(source: Source, name: str | None, title: str | None, decode_erro
         raise _not_text(name)
     if not data or data.isspace():
         raise InputError(f"{name} is empty", "file")
-    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
+    if any(ending in data and data.count(ending) > MAX_ROWS for ending in (b"\n", b"\r")):
         raise InputError(f"{name} has over {MAX_ROWS:,} lines; split it", "file")
     return [Sheet(name, data, _separator(data[:_SAMPLE_BYTES]), decode_errors=decode_errors)]
 

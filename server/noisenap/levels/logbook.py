@@ -1,5 +1,6 @@
 """A sensor's logbook: exclusions, and dated records of its setup, calibration, moves and swaps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select
 from noisenap.errors import Conflict, NotFound
 from noisenap.sensors import Sensor, lock_sensors, record_change
 from noisenap.sensors.models import Line
-from noisenap.store import Author
+from noisenap.store import Author, among
 from noisenap.store.tables.records import records
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.series import MAX_DB, MIN_DB, local_time
@@ -170,11 +171,21 @@ class Logbook:
 
 def read_logbook(db: Connection, sensor: Sensor) -> Logbook:
     """All of it, in one query."""
-    rows = db.execute(select(records).where(records.c.sensor == sensor.key).order_by(records.c.at, records.c.id)).all()
-    return Logbook(
-        [_record(row, sensor) for row in rows if row.kind != _EXCLUSION],
-        [_exclusion(row, sensor) for row in rows if row.kind == _EXCLUSION],
-    )
+    return read_logbooks(db, [sensor]).get(sensor.key) or Logbook([], [])
+
+
+def read_logbooks(db: Connection, sensors: Iterable[Sensor]) -> dict[int, Logbook]:
+    """By sensor key, for those that have entries, in one query."""
+    by_key = {sensor.key: sensor for sensor in sensors}
+    books: dict[int, Logbook] = {}
+    query = select(records).where(among(db, records.c.sensor, by_key)).order_by(records.c.at, records.c.id)
+    for row in db.execute(query):
+        book = books.setdefault(row.sensor, Logbook([], []))
+        if row.kind == _EXCLUSION:
+            book.exclusions.append(_exclusion(row, by_key[row.sensor]))
+        else:
+            book.records.append(_record(row, by_key[row.sensor]))
+    return books
 
 
 def add_record(db: Connection, sensor: Sensor, new: NewRecord, author: Author) -> Record:

@@ -61,7 +61,7 @@ def stored_span(db: Connection, sensor: Sensor) -> tuple[int, int] | None:
 def read_series(db: Connection, sensor: Sensor, start: int, end: int) -> Series:
     """The calibrated levels in `[start, end)` less the excluded ones, at the coarsest step of their sources."""
     stored = read_hours(db, sensor, start, end)
-    return _corrected(stored.minutes(sensor.timezone), stored.step(start, end), read_logbook(db, sensor), start, end)
+    return corrected(stored.minutes(sensor.timezone), stored.step(start, end), read_logbook(db, sensor), start, end)
 
 
 def read_readings(db: Connection, sensor: Sensor, start: int, end: int, raw: bool = False) -> Readings:
@@ -69,7 +69,7 @@ def read_readings(db: Connection, sensor: Sensor, start: int, end: int, raw: boo
     stored = read_hours(db, sensor, start - _STUCK_CONTEXT_S, end + _STUCK_CONTEXT_S)
     minutes = stored.minutes(sensor.timezone)
     logbook = Logbook([], []) if raw else read_logbook(db, sensor)
-    return Readings(_corrected(minutes, stored.step(start, end), logbook, start, end), stuck_spans(minutes), logbook)
+    return Readings(corrected(minutes, stored.step(start, end), logbook, start, end), stuck_spans(minutes), logbook)
 
 
 def read_hours(db: Connection, sensor: Sensor, start: int, end: int) -> StoredHours:
@@ -86,7 +86,8 @@ def read_hours(db: Connection, sensor: Sensor, start: int, end: int) -> StoredHo
     return StoredHours(first, steps, leq, lmax)
 
 
-def _corrected(minutes: Series, step: int, logbook: Logbook, start: int, end: int) -> Series:
+def corrected(minutes: Series, step: int, logbook: Logbook, start: int, end: int) -> Series:
+    """Stored minutes as every reader gets them: calibrated, at `step`, and less the excluded ones."""
     series = minutes.between(start, end)
     if logbook.calibrates:
         offsets_db = logbook.offsets_db(series.instants)

@@ -1,0 +1,83 @@
+"""A sensor's indicators, with what a reader of them needs to know."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from noisenap.levels import read_readings
+from noisenap.levels.logbook import Exclusion, Logbook, Record, Setup
+from noisenap.schedules import Estimates, asleep_intervals, estimate
+from noisenap.sensors import Sensor
+from noisenap_analysis.indicators import DEFAULT_MIN_COVERAGE, Assessment, Indicators, Periods, assess, summarise
+from noisenap_analysis.series import day_start
+
+
+@dataclass(frozen=True)
+class SensorIndicators(Indicators):
+    """Measured figures only. Where the sensor slept they are null, and `estimate` has levels with their intervals.
+
+    `records` and `exclusions` are those that bear on the span; `setup` is as at its end.
+    """
+
+    sensor: str
+    setup: Setup
+    records: list[Record]
+    exclusions: list[Exclusion]
+    estimate: Estimates | None
+
+
+def assess_sensor(
+    db: Connection,
+    sensor: Sensor,
+    start: int,
+    end: int,
+    periods: Periods | None = None,
+    min_coverage: float = DEFAULT_MIN_COVERAGE,
+) -> tuple[Assessment, Logbook]:
+    """What `find_profiles`, `find_events` and `summarise` take. The periods default to the sensor's own."""
+    readings = read_readings(db, sensor, start, end)
+    assessment = assess(
+        readings.series,
+        (start, end),
+        periods=periods or sensor.day_periods,
+        min_coverage=min_coverage,
+        asleep=asleep_intervals(db, sensor, start, end),
+        stuck=readings.stuck,
+    )
+    return assessment, readings.logbook
+
+
+def sensor_indicators(
+    db: Connection,
+    sensor: Sensor,
+    start: int,
+    end: int,
+    periods: Periods | None = None,
+    min_coverage: float = DEFAULT_MIN_COVERAGE,
+    with_estimate: bool = True,
+) -> SensorIndicators:
+    """The figures of `[start, end)` and of each local date in it."""
+    return described(db, sensor, *assess_sensor(db, sensor, start, end, periods, min_coverage), with_estimate)
+
+
+def described(
+    db: Connection, sensor: Sensor, assessment: Assessment, logbook: Logbook, with_estimate: bool = True
+) -> SensorIndicators:
+    """The same for a span that `assess_sensor` has read."""
+    measured = summarise(assessment)
+    # Estimates are of whole dates, and by the periods that the sensor's model was checked on.
+    whole = [day.date for day in measured.days]
+    if assessment.start > day_start(whole[0], sensor.timezone):
+        whole = whole[1:]
+    if assessment.end < assessment.table.day_edges[-1]:
+        whole = whole[:-1]
+    wanted = with_estimate and whole and assessment.table.slept.any() and assessment.periods == sensor.day_periods
+    entries = logbook.touching(assessment.start, assessment.end)
+    return SensorIndicators(
+        **vars(measured),
+        sensor=sensor.id,
+        setup=logbook.setup_before(assessment.end),
+        records=entries.records,
+        exclusions=entries.exclusions,
+        estimate=estimate(db, sensor, whole[0], whole[-1]) if wanted else None,
+    )
