@@ -12,7 +12,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on sta
 
 def print_json(result: Any) -> None:
     """Strict JSON: a missing figure must already be None."""
-    print(json.dumps(result, indent=2, allow_nan=False, default=str))
+    print(json.dumps(result, indent=2, allow_nan=False, default=str), flush=True)
 
 
 def progress(message: str) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from noisenap_analysis.indicators.periods import PRESETS, Periods
+from noisenap_analysis.indicators.periods import Periods, parse_periods
 from noisenap_analysis.series import Calendar, zone_info
 
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
@@ -26,12 +26,8 @@ def _known_holidays(code: str) -> str:
 
 
 def _known_periods(text: str) -> str:
-    _periods(text)
+    parse_periods(text)
     return text
-
-
-def _periods(text: str) -> Periods:
-    return PRESETS.get(text) or Periods(*map(int, text.split(",")))
 
 
 def _forwards(span: "CalendarSpan") -> "CalendarSpan":
@@ -58,9 +54,9 @@ class SensorChanges(BaseModel):
     timezone: Zone = "UTC"
     holidays: Annotated[Line, AfterValidator(_known_holidays)] | None = Field(None, examples=["ES-CT"])
     calendar: list[Annotated[CalendarSpan, AfterValidator(_forwards)]] = Field([], max_length=500)
-    periods: Annotated[
-        str, Field(pattern=rf"^({'|'.join(PRESETS)}|[0-9]{{1,2}}(,[0-9]{{1,2}}){{2}})$"), AfterValidator(_known_periods)
-    ] = Field("eu", description="A preset, or the hours at which day, evening and night start, such as 7,19,23.")
+    periods: Annotated[Line, AfterValidator(_known_periods)] = Field(
+        "eu", description="A preset, or the hours at which day, evening and night start, such as 7,19,23."
+    )
     name: Line | None = Field(None, examples=["Library entrance"])
     place: Line | None = None
     latitude: float | None = Field(None, ge=-90, le=90)
@@ -96,7 +92,7 @@ class Sensor(NewSensor):
     @property
     def day_periods(self) -> Periods:
         """Its day, evening and night."""
-        return _periods(self.periods)
+        return parse_periods(self.periods)
 
 
 class Credentials(BaseModel):

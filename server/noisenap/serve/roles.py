@@ -16,6 +16,7 @@ ROLES = {
     "api": "noisenap.serve.web",
     "ingest": "noisenap.ingest.worker",
     "planner": "noisenap.planner.worker",
+    "alerts": "noisenap.alerts.worker",
     "broker": "noisenap.broker.embedded",
 }
 
