@@ -15,10 +15,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("account_revision_pk")),
     )
     op.create_table(
-        "certificates",
+        "broker_secrets",
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("pem", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("name", name=op.f("certificates_pk")),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("broker_secrets_pk")),
     )
     op.create_table(
         "changes",
