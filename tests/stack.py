@@ -3,18 +3,27 @@
 Only paths, host names and ports are replaced: by a temporary folder, loopback and free ports.
 """
 
+import contextlib
+import functools
+import math
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import psycopg
 import yaml
 
+from noisenap.levels import read_series, stored_span
+from noisenap.sensors import get_sensor
+from noisenap.store import Database
+from tests import wire
 from tests.postgres import Postgres
-from tests.programs import ROOT, free_port, listening, program, wait_for
-from tests.served import PlainSensor, Served
+from tests.programs import ROOT, free_port, program, wait_for
+from tests.served import Served
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
@@ -63,6 +72,17 @@ class Stack(Served):
         """With the generated password."""
         return self.postgres.url("noisenap")
 
+    def stop(self):
+        """The server alone."""
+        super().__exit__()
+
+    def kill(self):
+        """SIGKILL, for all the server's processes."""
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            process.kill()
+        self.process.kill()
+        self.process.wait()
+
     def start_broker(self):
         path = os.pathsep.join([str(Path(program("mosquitto")).parent), os.environ["PATH"]])
         self.broker = subprocess.Popen(self.command("mosquitto"), env={"PATH": path, **self.environment("mosquitto")})
@@ -106,10 +126,41 @@ class Stack(Served):
 
 def admits(port, name, password):
     """Whether the broker is up and takes that password."""
-    if not listening(port):
+    try:
+        with socket.create_connection(("127.0.0.1", port), 30) as connection:
+            connection.sendall(wire.connect(name, password))
+            return connection.recv(4) == wire.ACCEPTED
+    except ConnectionError:
         return False
-    with PlainSensor(port, name, password) as sensor:
-        return not sensor.refused
+
+
+def broker_process(server):
+    for process in [*psutil.Process(server.process.pid).children(), *psutil.Process().children()]:
+        with contextlib.suppress(psutil.Error):
+            if any(link.laddr.port == server.mqtt_port for link in process.net_connections()):
+                return process
+    raise AssertionError("no process listens on the broker's port")
+
+
+def level_at(minute):
+    """For simulated sensors: an Leq and a maximum that show if a minute is stored under another's time."""
+    leq = 400 + minute // 60 * 37 % 401
+    return leq / 10, (leq + 50) / 10
+
+
+@functools.cache
+def database_of(server):
+    return Database(getattr(server, "database_url", f"sqlite:///{server.env['NOISENAP_DATA_DIR']}/noisenap.db"))
+
+
+def stored_minutes(server, sensor_id):
+    """The Leq of each stored minute, by its start."""
+    with database_of(server).read() as db:
+        sensor = get_sensor(db, sensor_id)
+        if not (span := stored_span(db, sensor)):
+            return {}
+        series = read_series(db, sensor, *span)
+    return {series.start + 60 * index: leq for index, leq in enumerate(series.leq_db.tolist()) if not math.isnan(leq)}
 
 
 class _ComposedPostgres(Postgres):

@@ -43,7 +43,7 @@ class Settings(BaseSettings):
     learning_days: int | None = Field(None, ge=14, le=366)
     audit_every_days: int | None = Field(None, ge=0, le=366)
     lden_limit_db: float | None = Field(None, gt=0, le=100)
-    planner_workers: int = Field(1, ge=1, le=256)
+    planner_workers: int | None = Field(None, ge=1, le=256)
     cluster: str | None = None
 
     smtp_url: SecretStr | None = None

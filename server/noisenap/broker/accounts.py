@@ -4,6 +4,7 @@ import secrets
 
 from sqlalchemy import Connection, bindparam, select
 
+from noisenap.broker import vault
 from noisenap.store import upsert
 from noisenap.store.tables.operations import account_revision, workers
 from noisenap.store.tables.sensors import sensors
@@ -25,6 +26,14 @@ def all_accounts(db: Connection) -> dict[str, str]:
     live_sensors = select(sensors.c.id, sensors.c.password_hash).where(sensors.c.password_hash.is_not(None))
     rows = db.execute(live_sensors.union_all(select(workers.c.name, workers.c.password_hash)))
     return dict(rows.all())
+
+
+def share_group(db: Connection) -> str:
+    """The name under which workers share a subscription.
+
+    It is secret because Mosquitto's ACL lets anyone join a group, and then drops the messages that fall to them.
+    """
+    return vault.read_or_make(db, "share-group", lambda: f"noisenap-{secrets.token_hex(16)}")
 
 
 def mark_changed(db: Connection) -> None:

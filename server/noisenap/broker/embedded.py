@@ -7,6 +7,7 @@ Plug-ins cannot change these, so this overrides private methods, and the version
 """
 
 import asyncio
+import io
 import ssl
 from functools import partial
 from typing import Any
@@ -28,6 +29,7 @@ from noisenap.store import Site
 _CONNECT_DEADLINE_S = 20
 # Above the protocol's limit, so that ingest can record a merely oversized message with its reason.
 _MAX_PACKET_BYTES = 8 * MAX_PAYLOAD_BYTES
+_MAX_CONNECT_BYTES = 4096
 _MAX_UNREAD_MESSAGES = 16
 _MAX_BYTES_FOR_INGEST = 32 * 2**20
 
@@ -57,14 +59,33 @@ async def _serve(site: Site) -> None:
 
 
 class _BoundedReader(StreamReaderAdapter):
+    """Takes in one whole packet at a time, if its header gives a tolerable size and the last ones are dealt with."""
+
     session: Session | None = None
+    _header = b""
+    _packet = io.BytesIO()
 
     async def read(self, n: int = -1) -> bytes:
-        if not 0 <= n <= _MAX_PACKET_BYTES:
-            raise ConnectionError(f"a packet of {n} bytes")
+        data = self._packet.read(n)
+        if n and not data:
+            self._packet = io.BytesIO(await self._next_packet())
+            data = self._packet.read(n)
+        if len(data) != n:
+            raise ConnectionError("a field runs past the end of its packet")
+        return data
+
+    async def _next_packet(self) -> bytes:
         while self.session and self.session.delivered_message_queue.qsize() > _MAX_UNREAD_MESSAGES:
             await asyncio.sleep(0)
-        return await super().read(n)
+        # The header is kept between calls, because amqtt cancels a read at each keep-alive interval and tries again.
+        while len(self._header) < 2 or (self._header[-1] & 128 and len(self._header) < 5):
+            self._header += await self._reader.readexactly(1)
+        size = sum((byte & 127) << 7 * place for place, byte in enumerate(self._header[1:]))
+        if size > (_MAX_PACKET_BYTES if self.session else _MAX_CONNECT_BYTES):
+            raise ConnectionError(f"a packet of {size} bytes")
+        packet = self._header + await self._reader.readexactly(size)
+        self._header = b""
+        return packet
 
 
 class _HastyWriter(StreamWriterAdapter):

@@ -10,16 +10,16 @@ from pathlib import Path
 import structlog
 from cryptography import x509
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
+from noisenap.broker import vault
 from noisenap.broker.certificates import certificate_in, hosts_of, new_authority, new_server_certificate, public_pem
 from noisenap.clock import utc
 from noisenap.errors import Conflict
 from noisenap.network import is_loopback
 from noisenap.settings import Settings
-from noisenap.store import Site, insert_new, upsert
-from noisenap.store.tables.certificates import certificates
+from noisenap.store import Site
 from noisenap_analysis.errors import InputError
 
 log = structlog.get_logger(__name__)
@@ -78,7 +78,7 @@ def server_pem(site: Site) -> str | None:
     # Sensors that were flashed with an earlier host name go on using it.
     hosts = {settings.public_host}
     with site.database.read() as db:
-        pem = _stored(db, "server")
+        pem = vault.read(db, "server")
     if pem:
         certificate = certificate_in(pem)
         if hosts <= hosts_of(certificate) and certificate.not_valid_after_utc > now + _RENEW_WITHIN:
@@ -86,7 +86,7 @@ def server_pem(site: Site) -> str | None:
         hosts |= hosts_of(certificate)
     with site.database.write() as db:
         pem = new_server_certificate(_authority(db), hosts, now + _LIFETIME)
-        upsert(db, certificates, [{"name": "server", "pem": pem}])
+        vault.write(db, "server", pem)
     log.info("issued the broker's certificate", hosts=sorted(hosts))
     return pem
 
@@ -125,15 +125,8 @@ def _holds_certificate(settings: Settings) -> bool:
     return bool(settings.public_host and (settings.mosquitto_dir or not settings.mqtt_url))
 
 
-def _stored(db: Connection, name: str) -> str | None:
-    return db.scalar(select(certificates.c.pem).where(certificates.c.name == name))
-
-
 def _authority(db: Connection) -> str:
-    # Of two servers that start together, the first to insert wins and the other reads its CA.
-    while not (pem := _stored(db, "authority")):
-        insert_new(db, certificates, {"name": ["authority"], "pem": [new_authority()]})
-    return pem
+    return vault.read_or_make(db, "authority", new_authority)
 
 
 def _users_authority(settings: Settings) -> str:

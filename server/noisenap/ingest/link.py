@@ -28,11 +28,11 @@ class Link:
     Everything is QoS 0 in a clean session: receipts, not the broker, make delivery reliable.
     """
 
-    def __init__(self, settings: Settings, name: str, password: str) -> None:
+    def __init__(self, settings: Settings, name: str, password: str, share_group: str) -> None:
         url = settings.broker_url
         self._address = settings.broker_address
         # The embedded broker has no shared subscriptions.
-        share = "$share/noisenap/" if settings.mqtt_url and settings.mqtt_shared else ""
+        share = f"$share/{share_group}/" if settings.mqtt_url and settings.mqtt_shared else ""
         self._filters = [(share + topic("+", kind), 0) for kind in SENSOR_TOPICS]
         self._client = mqtt.Client(CallbackAPIVersion.VERSION2, client_id=name, reconnect_on_failure=False)
         self._client.username_pw_set(unquote(url.username or name), unquote(url.password or password))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import structlog
 from sqlalchemy import Connection
 
+from noisenap.broker.accounts import share_group
 from noisenap.broker.mosquitto import sync_files
 from noisenap.broker.tls import ServerCertificate
 from noisenap.ingest.batches import DATABASE_DOWN, Ingest
@@ -53,7 +54,8 @@ class _Worker:
         self.presence = Presence()
         self._ingest = Ingest(site)
         self._certificate = ServerCertificate(site)
-        self.link = Link(site.settings, self.presence.name, self.presence.password)
+        with site.database.write() as db:
+            self.link = Link(site.settings, self.presence.name, self.presence.password, share_group(db))
         self._started = time.monotonic()
         self._next_tick = self._next_beat = 0.0
         self._was_listening = False
