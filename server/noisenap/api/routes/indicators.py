@@ -24,15 +24,33 @@ from noisenap_analysis.indicators.events import Trigger
 router = APIRouter(tags=["indicators"])
 
 _FIGURES = {
-    "leq": 66.9, "lday": 69.6, "levening": 64.1, "lnight": 54.3, "lden": 68.5, "lmax": 91.2, "highest_leq": 78.4,
-    "l10": 71.0, "l50": 63.2, "l90": 48.9, "coverage": {"total": 0.99, "day": 1, "evening": 1, "night": 0.97},
+    "leq": 66.9,
+    "lday": 69.6,
+    "levening": 64.1,
+    "lnight": 54.3,
+    "lden": 68.5,
+    "lmax": 91.2,
+    "highest_leq": 78.4,
+    "l10": 71.0,
+    "l50": 63.2,
+    "l90": 48.9,
+    "coverage": {"total": 0.99, "day": 1, "evening": 1, "night": 0.97},
 }
 _EXAMPLE: dict[str, Any] = {
     **_FIGURES,
-    "start": "2026-03-02T00:00:00+01:00", "end": "2026-03-03T00:00:00+01:00", "timezone": "Europe/Madrid",
-    "periods": {"day": 7, "evening": 19, "night": 23}, "min_coverage": 0.5, "percentile_interval_s": 60,
-    "days_measured": 1, "stuck": [], "days": [{**_FIGURES, "date": "2026-03-02", "slept": False}],
-    "sensor": "library", "setup": {"height_m": 4}, "records": [], "exclusions": [],
+    "start": "2026-03-02T00:00:00+01:00",
+    "end": "2026-03-03T00:00:00+01:00",
+    "timezone": "Europe/Madrid",
+    "periods": {"day": 7, "evening": 19, "night": 23},
+    "min_coverage": 0.5,
+    "percentile_interval_s": 60,
+    "days_measured": 1,
+    "stuck": [],
+    "days": [{**_FIGURES, "date": "2026-03-02", "slept": False}],
+    "sensor": "library",
+    "setup": {"height_m": 4},
+    "records": [],
+    "exclusions": [],
 }
 
 
