@@ -4,6 +4,7 @@ It is never replaced over the air and needs nothing from a slot, so no update ca
 by one rename of boot.json, which littlefs makes whole or not at all.
 """
 
+import gc
 import io
 import json
 import os
@@ -13,8 +14,10 @@ import time
 STATE = "boot.json"
 SETTINGS = "settings.json"
 SLOTS = ("a.bin", "b.bin")
-BUNDLE_FORMAT = 1
+MAGIC = b"noisenap-bundle-1"
 _MOUNT = "/slot"
+_FILE = (0x8000, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+_FOLDER = (0x4000, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 _TRIAL_BOOTS = 6
 _TRIAL_MS = 30 * 60_000
 _WATCHDOG_MS = 8000
@@ -22,20 +25,17 @@ _PAUSE_MS = 5000
 
 
 class Slot:
-    """A bundle as a file system to import from. As loose files it would take three times the flash."""
+    """A bundle as a file system to import from. As loose files it would take three times the flash.
+
+    Its first line holds ` /path:platform:offset:length` for each file, and is searched in place to spare the heap.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._places = {}
         with open(path, "rb") as bundle:
-            line = bundle.readline()
-        index, at = json.loads(line), len(line)
-        if index["format"] != BUNDLE_FORMAT:
+            self._index = bundle.readline()
+        if not self._index.startswith(MAGIC):
             raise ValueError("unknown bundle format")
-        for name, platform, length in index["files"]:
-            if platform in (None, sys.platform):
-                self._places["/" + name] = (at, length)
-            at += length
 
     def mount(self, read_only: bool, format: bool) -> None:
         pass
@@ -44,23 +44,30 @@ class Slot:
         pass
 
     def stat(self, name: str) -> tuple:
-        if name in self._places:
-            return (0x8000,) + (0,) * 9
-        if any(path.startswith(name + "/") for path in self._places):
-            return (0x4000,) + (0,) * 9
+        if self._find(name) > 0:
+            return _FILE
+        if self._index.find((" %s/" % name).encode()) > 0:
+            return _FOLDER
         raise OSError(2)
 
     def open(self, name: str, mode: str) -> io.BytesIO:
-        at, length = self._places[name]
+        # Modules loaded amid garbage stay scattered over the heap, and TLS then finds no 16 KB in one piece.
+        gc.collect()
+        start = self._find(name)
+        _, _, at, length = self._index[start : self._index.find(b" ", start + 1)].decode().split(":")
         with open(self._path, "rb") as bundle:
-            bundle.seek(at)
-            return io.BytesIO(bundle.read(length))
+            bundle.seek(len(self._index) + int(at))
+            return io.BytesIO(bundle.read(int(length)))
+
+    def _find(self, name: str) -> int:
+        return max(self._index.find((" %s:%s:" % (name, platform)).encode()) for platform in ("", sys.platform))
 
 
 def mount(slot: str) -> None:
     """Make the firmware in this slot the one that is imported."""
     import vfs
 
+    gc.collect()
     vfs.mount(Slot(slot), _MOUNT)
     sys.path.insert(0, _MOUNT)
 
@@ -68,6 +75,11 @@ def mount(slot: str) -> None:
 def new_state(build: "str | None") -> dict:
     """The state of a board that was just flashed."""
     return {"format": 1, "slot": SLOTS[0], "build": build, "download": None, "trial": None, "outcomes": {}}
+
+
+def spare_slot(state: dict) -> str:
+    """The slot that does not hold the proven firmware."""
+    return SLOTS[state["slot"] == SLOTS[0]]
 
 
 def read_state() -> dict:

@@ -1,7 +1,6 @@
 """The firmware, compiled for every board and packed into one file. The board's loader imports straight from it."""
 
 import hashlib
-import json
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 import mpy_cross
 
 import noisenap_firmware
-from noisenap_firmware.remote.loader import BUNDLE_FORMAT
+from noisenap_firmware.remote.loader import MAGIC
 
 SOURCE = Path(noisenap_firmware.__file__).parent
 # By `sys.platform`.
@@ -35,10 +34,12 @@ class Bundle:
 
     @cached_property
     def packed(self) -> bytes:
-        """One line of JSON that lists the files, then their contents."""
-        listed = [[file.path, file.platform, len(file.content)] for file in self.files]
-        index = {"format": BUNDLE_FORMAT, "files": listed}
-        return b"".join([json.dumps(index).encode(), b"\n", *(file.content for file in self.files)])
+        """One line that lists the files, then their contents."""
+        index, offset = "", 0
+        for file in self.files:
+            index += f" /{file.path}:{file.platform or ''}:{offset}:{len(file.content)}"
+            offset += len(file.content)
+        return b"".join([MAGIC, f"{index} \n".encode(), *(file.content for file in self.files)])
 
     @property
     def sha256(self) -> str:

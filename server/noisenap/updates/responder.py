@@ -14,8 +14,8 @@ from noisenap.store.tables.updates import firmware_builds, update_orders
 from noisenap.updates.orders import OPEN, finish
 from noisenap.updates.reports import Outcome, Remote, remote_part
 
-# One block of flash, and small enough to find room on a fragmented heap.
-CHUNK_BYTES = 4096
+# Small enough to find room in a sensor's heap beside the buffers of TLS.
+CHUNK_BYTES = 1024
 
 OrderRow = Row[*tuple[Any, ...]]
 
