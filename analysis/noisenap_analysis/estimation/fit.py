@@ -17,13 +17,15 @@ from noisenap_analysis.series.decibels import Floats
 COMPLETE_SHARE = 0.9
 LEAST_SD_DB = 0.15
 MAD_TO_SD = 1.4826
-MEAN_CLIP, DRIFT_CLIP, COVARIANCE_CLIP = 1.5, 2.0, 3.0
+MEAN_CLIP, DRIFT_CLIP, COVARIANCE_CLIP = 1.2, 2.0, 3.0
 # Prior sizes, in units of the scatter, of what sets each working weekday, and a free day, apart from working days.
 WEEKDAY_SD = (0.35, 0.25, 0.25, 0.25, 0.5)
 FREE_DAY_SD = 3.0
 # The correlation that streets have in common counts as this many days of the site's own.
-PRIOR_DAYS = 35
-WHOLE_DAY_SHARE, NEARBY_SHARE, NEARBY_HOURS = 0.2, 0.4, 3.0
+PRIOR_DAYS = 30
+WHOLE_DAY_SHARE, NEARBY_SHARE, NEARBY_HOURS = 0.22, 0.48, 3.5
+# A median of a few weeks is noisy, so a site's uplift is averaged with these multiples of its scatter.
+TYPICAL_UPLIFT = np.array([0.3, 0.15, 0.15])
 
 
 def complete_days(curves: DailyCurves) -> NDArray[np.bool_]:
@@ -82,6 +84,7 @@ def fit_model(days: FullDays, periods: Periods) -> SiteModel:
     shares = period_shares(levels_db.shape[1], periods)
     smooth_db = levels_db - residuals
     uplift_db = np.median(to_db((to_energy(levels_db) @ shares) / (to_energy(smooth_db) @ shares)), axis=0)
+    uplift_db = (uplift_db + TYPICAL_UPLIFT * np.median(np.sqrt(np.diag(covariance)))) / 2
     return SiteModel.model_construct(
         curves_db=usual_db.round(3).tolist(),
         covariance_db2=covariance.round(5).tolist(),

@@ -15,7 +15,9 @@ TAIL_DEGREES = 5  # of Student's t
 CALENDAR_TRUST = 0.97
 ROUNDS = 3
 # How many standard deviations of a block count in full: a siren says little about the day, and less about the week.
-KIND_CLIP, DRIFT_CLIP, DAY_CLIP = 4.0, 2.0, 5.0
+KIND_CLIP, DRIFT_CLIP, DAY_CLIP = 4.0, 2.0, 1.5
+# Where most blocks depart further than this, the whole day has moved with them: a lockdown, a recalibration.
+STEP_SDS = 2.5
 # The share of a block's variance that its parts do not have in common.
 PART_VARIANCE = 0.5
 
@@ -64,16 +66,20 @@ class Evidence:
         belief = self._believe(CALENDAR_TRUST * np.eye(len(KINDS))[kinds] + (1 - CALENDAR_TRUST) * KIND_SHARES)
         drift, drift_precision = belief.drift.copy(), belief.drift_precision.copy()
         scatter_db = np.zeros((self._days, len(self._covariance)))
+        steps_db = np.zeros((self._days, 1))
         for group in self._groups:
-            limit = DAY_CLIP * group.scatter_db
-            softened = limit * np.arcsinh(_residuals(group, drift) / limit)
+            residuals, limit = _residuals(group, drift), DAY_CLIP * group.scatter_db
+            agreed = np.median(residuals, axis=2, keepdims=True) * (group.blocks.shape[1] > 2)
+            ordinary = _clip(agreed, STEP_SDS * np.median(group.scatter_db, axis=2, keepdims=True))
+            steps_db[group.days] = (belief.kinds[group.days, None] @ (agreed - ordinary))[:, 0]
+            softened = ordinary + limit * np.arcsinh((residuals - agreed) / limit)
             residual = (belief.kinds[group.days, None] @ softened).mT
             drift_precision[group.days] += group.information
             step = np.linalg.solve(drift_precision[group.days], group.weighted_shapes @ residual)
             drift[group.days] += step[..., 0]
             scatter_db[group.days[:, None], group.blocks] = (group.precision @ (residual - group.shapes @ step))[..., 0]
         drift_db = drift @ self._shapes.T
-        curves_db = belief.kinds @ self._usual_db + drift_db + scatter_db @ self._covariance
+        curves_db = belief.kinds @ self._usual_db + drift_db + steps_db + scatter_db @ self._covariance
         return Expectation(curves_db, belief.drift @ self._shapes.T, belief.surprise, self, drift_precision)
 
     def variance(self, gradients: Floats, drift_precision: Floats) -> Floats:

@@ -14,9 +14,9 @@ LARGEST_EXCESS = 8.0
 # A day's estimate is its median, and that of a sum of days nears the mean: half way at this many days more.
 MEAN_AFTER_DAYS = 6
 # Shares of a day's error variance that it has in common with its neighbours, and with all days.
-WEEKS_SHARE, WEEKS_DAYS, ALWAYS_SHARE = 0.25, 14, 0.03
+WEEKS_SHARE, WEEKS_DAYS, ALWAYS_SHARE = 0.45, 14, 0.04
 # How many days' worth of error the excess carries for each day that it was measured on.
-EXCESS_VARIANCE = 3.0
+EXCESS_VARIANCE = 4.0
 
 
 def excess_db(missed: Floats, estimated: Floats, prior_db: Floats, prior_days: float) -> Floats:

@@ -15,7 +15,8 @@ from noisenap_analysis.series import Calendar, Series, without_stuck
 from noisenap_analysis.series.decibels import Floats
 
 SHIFT_DAYS, FEWEST_SHIFT_DAYS = 7, 5
-SHIFT_STANDARD_ERRORS = 3.0
+# A week of wind or rain moves an open site by more than its days vary within the week, so both are allowed for.
+SHIFT_STANDARD_ERRORS, SHIFT_SDS = 3.0, 2.25
 # A day within this many standard deviations of another type's curve is a day of that type, not a shift.
 OTHER_TYPE_SDS = 1.5
 # An audit fails when half of its sleeping blocks miss their estimates by more than both of these.
@@ -57,9 +58,9 @@ class RecentDays:
         other_type = (distances.min(axis=1) < OTHER_TYPE_SDS) & (
             KIND_TYPES[distances.argmin(axis=1)] != KIND_TYPES[kinds]
         )
-        return Shift(
-            shift_db, bool(abs(shift_db) > SHIFT_STANDARD_ERRORS * standard_error_db and other_type.mean() < 0.5)
-        )
+        scatter_db = np.sqrt(np.array(self._plan.model.covariance_db2)[np.ix_(blocks, blocks)].mean())
+        noise_db = max(SHIFT_STANDARD_ERRORS * standard_error_db, SHIFT_SDS * scatter_db)
+        return Shift(shift_db, bool(abs(shift_db) > noise_db and other_type.mean() < 0.5))
 
     def audits(self, after: date) -> dict[date, bool]:
         """For each full day after that date, whether it sounded as the awake blocks said it would."""

@@ -36,6 +36,8 @@ from noisenap_analysis.series.decibels import Floats
 REACH_DAYS = 3
 # The weight, in audit days, of the excess that a plan found on its held-out days.
 PLAN_EXCESS_DAYS = 40
+# Held-out days share the training's season. Half a year away, this many standard errors add to an interval.
+SEASON_WIDTH = 1.4
 LONGEST_SPAN_DAYS = 40 * 366
 
 Plans = Plan | Sequence[tuple[date, Plan]]
@@ -118,10 +120,9 @@ class _Stretch:
     def widths_db(self) -> Floats:
         """Days x (below, above) x INDICATORS."""
         calibration = self.plan.model.calibration
-        return (self.levels.standard_error_db * ~self.measured[:, None])[:, None] * [
-            calibration.below,
-            calibration.above,
-        ]
+        seasons = np.minimum(np.abs(self.curves.dates - np.datetime64(self.plan.trained.mean)).astype(int) / 183, 1)
+        widths = np.hypot([calibration.below, calibration.above], SEASON_WIDTH * seasons[:, None, None])
+        return widths * (self.levels.standard_error_db * ~self.measured[:, None])[:, None]
 
     def audits(self, watched: DateSpans) -> tuple[Floats, Floats]:
         """On full days that the plan has not learnt from: the exposure that sleeping would have missed, and given."""

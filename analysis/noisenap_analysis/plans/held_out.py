@@ -31,6 +31,7 @@ FOLDS = 4
 # A few weeks show little of a 5% tail, so what is typical of streets counts as this many days.
 TYPICAL_DAYS = 60
 TYPICAL_EXCESS_DAYS = 20
+LIVELY_ERROR_DB = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +60,14 @@ class Trial:
         scores = self.errors_db / np.maximum(standard_errors, 0.01)
         weight = (standard_errors > 0.01).sum(axis=0) / (count + TYPICAL_DAYS)
         below, above = (
-            (1 - weight) * np.array(usual) + weight * np.maximum(np.quantile(sign * scores, 0.95, axis=0), 0.5)
+            (1 - weight) * np.array(usual)
+            + weight * np.maximum(np.quantile(sign * scores, 0.95, axis=0, method="median_unbiased"), 0.5)
             for sign, usual in ((-1, typical.below), (1, typical.above))
         )
-        excess = excess_db(
-            self.missed_exposure, self.days.estimated_exposure, np.array(typical.excess_db), TYPICAL_EXCESS_DAYS
-        )
+        # A site as regular as a machine hall has none of a street's rare loud events.
+        liveliness = min(float(np.abs(self.errors_db[:, LDEN]).mean()) / LIVELY_ERROR_DB, 1)
+        prior_db = liveliness * np.array(typical.excess_db)
+        excess = excess_db(self.missed_exposure, self.days.estimated_exposure, prior_db, TYPICAL_EXCESS_DAYS)
         return Calibration(
             below=below.round(3).tolist(), above=above.round(3).tolist(), excess_db=excess.round(3).tolist(), days=count
         )

@@ -98,7 +98,10 @@ def history(series: Series, calendar: Calendar, block_minutes: int, watched: Dat
         f'The calendar has no days of type "{name}", so they are taken to be like other free days.' for name in lacking
     ]
     dates = curves.dates[full.index]
-    training = Training(first=dates[0].item(), last=dates[-1].item(), days=len(full), days_by_type=counts)
+    mean = dates[0] + (dates - dates[0]).mean()
+    training = Training(
+        first=dates[0].item(), last=dates[-1].item(), mean=mean.item(), days=len(full), days_by_type=counts
+    )
     return History(curves, kinds, full, training, notes)
 
 

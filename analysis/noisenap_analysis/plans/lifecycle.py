@@ -18,7 +18,7 @@ from noisenap_analysis.series import Calendar, Series
 IMPROVE_EVERY_DAYS = 60
 RETRY_DAYS = 7
 FAILED_AUDITS = 2
-FAULT_DB = 15
+FAULT_DB, FAULT_DAYS = 15, 14
 
 Action = Literal["learn", "hold", "start", "keep", "shift", "improve", "relearn", "replace", "restore", "defer"]
 ReadLevels = Callable[[date, date], Series]
@@ -29,7 +29,7 @@ class Decision(Record):
 
     - learn, hold: there is no plan yet, so stay awake; hold means that one was tried and `reason` says what failed.
     - start, improve, replace: a first plan, one from more days, one for a new pattern.
-    - shift: the same blocks, with the model moved by `shift_db`. The sensor need not be told.
+    - shift: the same blocks, with the model moved by `shift_db` unless that looks like a fault of the meter.
     - relearn: the pattern changed, and `full_day_spans` now holds days to learn it on.
     - defer: the pattern changed, but this year's hours are spent or the blocks are the user's. Both this and relearn
       keep the blocks and widen the intervals.
@@ -109,14 +109,7 @@ class _Review:
             return self._changed(plan, recent_series, last_audits)
         shift = recent.shift()
         if shift and shift.clear and abs(shift.db) >= self.policy.shift_db:
-            way = "louder" if shift.db > 0 else "quieter"
-            doubt = (
-                " So large a change is more often the meter's than the street's." if abs(shift.db) > FAULT_DB else ""
-            )
-            reason = f"The last {SHIFT_DAYS} days were {abs(shift.db):.1f} dB {way} than before.{doubt}"
-            return Decision(
-                action="shift", reason=reason, life=life, plan=_moved(plan, shift.db), shift_db=round(shift.db, 1)
-            )
+            return self._shifted(plan, shift.db)
         if last_audits and not audits[last_audits[-1]]:
             return self._decide(
                 "keep", f"The audit of {last_audits[-1]} sounded unlike its estimate; the next will tell."
@@ -131,6 +124,18 @@ class _Review:
 
     def _hold(self, why: str) -> Decision:
         return self._decide("hold", f"The sensor stays awake: {why}.", next_plan=self._in(RETRY_DAYS))
+
+    def _shifted(self, plan: Plan, shift_db: float) -> Decision:
+        way = "louder" if shift_db > 0 else "quieter"
+        reason = f"The last {SHIFT_DAYS} days were {abs(shift_db):.1f} dB {way} than before."
+        life, moved = self.life, _moved(plan, shift_db)
+        if abs(shift_db) > FAULT_DB and not plan.provisional:
+            if life.suspect_since is None or life.suspect_since < self._in(-2 * FAULT_DAYS):
+                reason += f" Check the meter: the model follows so large a change only if it lasts {FAULT_DAYS} days."
+                life, moved = life.model_copy(update={"suspect_since": self.today}), None
+            elif life.suspect_since > self._in(-FAULT_DAYS):
+                return self._decide("keep", f"The meter has been suspect since {life.suspect_since}.")
+        return Decision(action="shift", reason=reason, life=life, plan=moved, shift_db=round(shift_db, 1))
 
     def _changed(self, plan: Plan, recent_series: Series, audits: list[date]) -> Decision:
         life, since = self.life, audits[0]
@@ -200,7 +205,7 @@ class _Review:
     def _levelled(self, plan: Plan, recent_series: Series) -> Plan:
         """At the last week's level, so that a shift that has been flagged is not flagged again."""
         shift = RecentDays(plan, recent_series, self.calendar, self.watched).shift()
-        return _moved(plan, shift.db) if shift and shift.clear else plan
+        return _moved(plan, shift.db) if shift and abs(shift.db) <= FAULT_DB else plan
 
     def _decide(self, action: Action, reason: str, plan: Plan | None = None, **changes: Any) -> Decision:
         return Decision(action=action, reason=reason, life=self.life.model_copy(update=changes), plan=plan)

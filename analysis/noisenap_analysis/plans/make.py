@@ -40,7 +40,7 @@ def make_plan(series: Series, calendar: Calendar, request: PlanRequest | None = 
         periods=request.periods,
         block_minutes=block_minutes,
         blocks=blocks,
-        notes=days.notes + _cautions(held_out, baselines),
+        notes=days.notes + _cautions(held_out, baselines, len(blocks) * block_minutes / 60),
         trained=days.training,
         quality=held_out,
         baselines=baselines,
@@ -61,8 +61,12 @@ def _baselines(held_out: HeldOut, size: int, n_blocks: int, seed: int) -> Baseli
     )
 
 
-def _cautions(held_out: Quality, baselines: Baselines) -> list[str]:
+def _cautions(held_out: Quality, baselines: Baselines, hours_awake: float) -> list[str]:
     cautions = []
+    if abs(held_out.hours_awake - hours_awake) > 0.5:
+        cautions.append(
+            f"The search is unsteady here: on the test runs, which the quality is of, it chose {held_out.hours_awake:g} hours."
+        )
     if held_out.days < LEARNING_DAYS:
         cautions.append(f"{held_out.days} complete days make a rough plan; {LEARNING_DAYS} or more are better.")
     if held_out.lden_error_db > LDEN_LIMIT_DB:

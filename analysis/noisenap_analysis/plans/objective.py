@@ -11,7 +11,7 @@ from noisenap_analysis.series import to_energy
 from noisenap_analysis.series.decibels import Floats
 
 # Costs are in shares of days given the wrong type. These are the costs of 1 dB of standard error in each indicator.
-ERROR_COSTS = np.array([0.05, 0.0, 0.0, 0.2, 0.6])
+ERROR_COSTS = np.array([0.06, 0.0, 0.0, 0.24, 0.66])
 WAKE_UP_COST = 0.002
 HOUR_COST = 0.0005
 

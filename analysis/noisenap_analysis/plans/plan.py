@@ -19,7 +19,7 @@ from noisenap_analysis.series import Calendar, zone_info
 FORMAT_VERSION = 1
 MOST_BYTES = 4 << 20
 LDEN_LIMIT_DB = 1.5
-DOUBTED_WIDTH = 3.0
+DOUBTED_WIDTH = 2.0
 
 
 class Quality(Record):
@@ -56,6 +56,7 @@ class Training(Record):
 
     first: date
     last: date
+    mean: date = Field(description="Intervals widen with the time from this date")
     days: int
     days_by_type: dict[str, int]
 

@@ -40,6 +40,7 @@ class Life(Record):
     former_since: date | None = None
     relearns: list[tuple[date, date]] = Field([])
     skipped_audits: list[date] = Field([], description="Given up to pay for watches and relearning")
+    suspect_since: date | None = Field(None, description="When the level last jumped as a broken meter's does")
     judged_until: date | None = Field(None, description="Audits up to this date have been acted on")
 
 
