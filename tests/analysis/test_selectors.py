@@ -214,6 +214,7 @@ def test_sparse_and_missing_values_reach_an_estimator_that_takes_them():
     [
         ({"forced_on": ["z"]}, '"z", which is not a column'),
         ({"forced_on": ["a", "b"], "max_features": 1}, "forced on but the cap is 1"),
+        ({"forced_on": [True, False]}, "list column names or indexes"),
         ({"max_features": 0.5}, "max_features"),
         ({"objective": "fast"}, '"fast" is not an objective'),
         ({"selecting_threshold": 2}, "selecting_threshold"),

@@ -52,9 +52,8 @@ def paper_schedule(
     from noisenap_analysis.search.kmeans import KMeansAccuracy
 
     complete = ~np.isnan(areas).any(axis=1)
-    if unseen is None:
-        unseen = np.cumsum(complete) > 0.75 * complete.sum()
-    training, unseen = complete & ~unseen, complete & unseen
+    held_out = complete & (np.cumsum(complete) > 0.75 * complete.sum() if unseen is None else unseen)
+    training = complete & ~held_out
     for code, name in enumerate(DAY_TYPES):
         if code not in day_types[training]:
             raise InputError(f'none of the {training.sum()} complete training days is of type "{name}"; add more days')
@@ -66,7 +65,7 @@ def paper_schedule(
     result = search(objective, space, method, seed, POPULATION, generations, areas[training], setting)
 
     def accuracies(mask: NDArray[np.bool_]) -> tuple[float, float | None]:
-        right = objective.predict(mask, areas[unseen]) == day_types[unseen] if unseen.any() else None
+        right = objective.predict(mask, areas[held_out]) == day_types[held_out] if held_out.any() else None
         return float(objective.accuracy(mask[None])[0]), None if right is None else float(right.mean())
 
     return PaperSchedule(result, *accuracies(result.mask), *accuracies(np.ones_like(result.mask)))

@@ -54,16 +54,16 @@ def bee_colony(trials: Trials, population: int, generations: int) -> None:
 
 
 def big_bang_big_crunch(trials: Trials, population: int, generations: int) -> None:
-    """The points crunch to their centre of mass, and explode from it less far each time."""
+    """The points crunch to their centre of mass, and explode from it less far each time. The best survives."""
     places, bits, costs = _visit(trials, _scattered(trials, population))
     for generation in trials.rounds(generations):
         order = ranked(bits, costs)
         centre = _nectar(len(order)) @ places[order]
         bang = centre + trials.rng.normal(size=(population, trials.width)) / (generation + 2)
-        places, bits, costs = (
-            np.concatenate([new, old[order[:1]]])
-            for new, old in zip(_visit(trials, bang), (places, bits, costs), strict=True)
-        )
+        best = places[order[0]], bits[order[0]], costs[order[0]]
+        places, bits, costs = _visit(trials, bang)
+        worst = costs.argmax()
+        places[worst], bits[worst], costs[worst] = best
 
 
 def _nectar(count: int) -> Floats:

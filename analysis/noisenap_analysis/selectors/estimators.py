@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -73,7 +73,7 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         """Search. Rows with the same `groups` value stay in one fold."""
         self._check_parameters()
         accepts = self.__sklearn_tags__().input_tags
-        x, y = validate_data(
+        validated: Any = validate_data(
             self,
             X,
             y,
@@ -82,10 +82,11 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
             ensure_min_samples=2,
             dtype=[np.float64, np.float32],
         )
+        x, y = validated
         space = Space(x.shape[1], self.max_features, self._indexes("forced_on"), self._indexes("forced_off"))
         seed = self._seed()
         objective = self._objective(x, y, groups, seed)
-        penalty, workers = self.size_penalty / space.n_features, effective_n_jobs(self.n_jobs)
+        penalty, workers = self.size_penalty / space.n_features, effective_n_jobs(cast(int, self.n_jobs))
         scorer = Race(objective, self.racing) if isinstance(objective, FoldScores) else objective
 
         # Compiled objectives release the interpreter's lock, so threads suit them.
@@ -122,7 +123,7 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _get_support_mask(self) -> Masks:
+    def _get_support_mask(self) -> Any:
         check_is_fitted(self)
         return self.support_
 
@@ -149,12 +150,15 @@ class SubsetSelector(SelectorMixin, BaseEstimator):
         return cross_validated(self.estimator, self.scoring, x, y, folds, seed)
 
     def _indexes(self, parameter: str) -> list[int]:
-        forced, names = getattr(self, parameter), list(getattr(self, "feature_names_in_", ()))
-        forced = [forced] if isinstance(forced, str) else forced
+        names: list[str] = list(getattr(self, "feature_names_in_", ()))
+        forced = getattr(self, parameter)
+        forced = [forced] if isinstance(forced, str | Integral) else list(forced)
         for feature in forced:
+            if isinstance(feature, bool | np.bool_) or not isinstance(feature, str | Integral):
+                raise InputError(f"{parameter} holds {feature!r}; list column names or indexes", parameter)
             if isinstance(feature, str) and feature not in names:
                 raise InputError(f'{parameter} names "{feature}", which is not a column of X', parameter)
-        return [names.index(feature) if isinstance(feature, str) else feature for feature in forced]
+        return [names.index(feature) if isinstance(feature, str) else int(feature) for feature in forced]
 
     def _seed(self) -> int:
         if isinstance(self.random_state, np.random.RandomState):

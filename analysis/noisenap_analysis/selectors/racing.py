@@ -34,7 +34,8 @@ class FoldScores:
             x = self.x[:, np.flatnonzero(mask)]
             for fold, (train, test) in enumerate(self.folds):
                 with config_context(skip_parameter_validation=subset + fold > 0):
-                    model = clone(self.estimator).fit(x[train], self.y[train])
+                    model: Any = clone(self.estimator)
+                    model.fit(x[train], self.y[train])
                     scores[subset, fold] = self.scorer(model, x[test], self.y[test])
                 behind = np.mean(pace[subset, : fold + 1] - scores[subset, : fold + 1])
                 if behind > slack[fold]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from numbers import Integral
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -17,11 +18,11 @@ from noisenap_analysis.selectors.racing import FoldScores
 
 def resolved_folds(cv: Any, x: Any, y: Any, groups: Any, stratify: bool, seed: int) -> list[Fold]:
     """The folds as a list, made once, so that every subset meets the same ones and a generator cannot run dry."""
-    if isinstance(cv, int | np.integer) and groups is not None:
+    if isinstance(cv, Integral) and groups is not None:
         cv = (StratifiedGroupKFold if stratify else GroupKFold)(int(cv))
-    elif isinstance(cv, int | np.integer) and stratify:
+    elif isinstance(cv, Integral) and stratify:
         cv = min(int(cv), max(2, int(np.unique(y, return_counts=True)[1].max())))
-    splitter: Any = copy(check_cv(cv, y, classifier=stratify))
+    splitter: Any = copy(check_cv(cast(Any, cv), y, classifier=stratify))
     if getattr(splitter, "random_state", seed) is None:
         splitter.random_state = seed
     rows = np.arange(len(y))
