@@ -49,6 +49,9 @@ class Settings(BaseSettings):
     smtp_url: SecretStr | None = None
     mail_from: str = "noisenap@localhost"
 
+    map_tiles: str | None = Field(None, pattern=r"^https?://[A-Za-z0-9.-]+(:[0-9]+)?/[!-~]*\{z\}[!-~]*$")
+    map_credit: str | None = None
+
     @property
     def http_url(self) -> str:
         """Where the API answers from this machine."""

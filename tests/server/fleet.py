@@ -56,6 +56,10 @@ class Box:
             self.fleet.planner.catch_up()
             self.check_in()
 
+    def learn(self, days=28):
+        self.live(days, at_once=days)
+        return self
+
     def measure(self, until):
         start, now = self.now, self.now
         while now < until:

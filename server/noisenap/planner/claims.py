@@ -35,7 +35,7 @@ class Claim:
 def claim(site: Site, most: int) -> list[Claim]:
     """The most urgent jobs. One that has been tried before comes alone, so that it takes no others down with it."""
     now = int(time.time())
-    columns = select(jobs.c["id", "kind", "sensor", "order", "author", "attempts", "priority"])
+    columns = select(jobs)
     lapsed = columns.where(jobs.c.state == "running", jobs.c.leased_until <= now).limit(1)
     queued = columns.where(jobs.c.state == "queued").order_by(jobs.c.priority, jobs.c.id).limit(most)
     with site.database.read() as db:  # so that an idle planner never takes SQLite's write lock
@@ -44,7 +44,11 @@ def claim(site: Site, most: int) -> list[Claim]:
     with site.database.write() as db:
         rows = db.execute(lapsed.with_for_update(skip_locked=True, key_share=True)).all()
         rows = rows or db.execute(queued.with_for_update(skip_locked=True, key_share=True)).all()
-        claims = [Claim(*row[:5], row.attempts + 1) for row in rows if row.priority == rows[0].priority]
+        claims = [
+            Claim(row.id, row.kind, row.sensor, row.order, row.author, row.attempts + 1)
+            for row in rows
+            if row.priority == rows[0].priority
+        ]
         values = {"state": "running", "attempts": jobs.c.attempts + 1, "leased_until": now + LEASE_S}
         db.execute(update(jobs).where(among(db, jobs.c.id, (taken.id for taken in claims))).values(values))
     return claims

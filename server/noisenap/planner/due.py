@@ -26,7 +26,7 @@ def last_change(db: Connection, sensor: Sensor | None = None) -> int:
     return db.scalar(query.where(changes.c.sensor_id == sensor.id) if sensor else query) or 0
 
 
-def queue_reviews(site: Site, changed_too: bool = True) -> None:
+def find_due(site: Site, changed_too: bool = True) -> set[int]:
     """A review is due when levels reach the end of a local day, a schedule needs renewing, or a user changed anything.
 
     Looking for the last costs a probe for each sensor, so callers skip it while the change log stands still.
@@ -43,8 +43,13 @@ def queue_reviews(site: Site, changed_too: bool = True) -> None:
     query = select(sensors.c.key).outerjoin(schedule_states) if changed_too else select(states.sensor)
     with site.database.read() as db:
         waiting = set(db.scalars(select(jobs.c.sensor).where(jobs.c.kind == "review")))
-        keys = set(db.scalars(query.where(or_(*due)))) - waiting
+        return set(db.scalars(query.where(or_(*due)))) - waiting
+
+
+def queue_reviews(site: Site, keys: set[int]) -> None:
+    """One job for each of these sensors."""
     if keys:
+        now = site.clock.now()
         job = {"kind": "review", "state": "queued", "priority": REVIEW_PRIORITY, "author": PLANNER, "created_at": now}
         # Another planner may have queued one meanwhile, or its sensor may be gone. The next look finds the rest.
         with suppress(IntegrityError), site.database.write() as db:

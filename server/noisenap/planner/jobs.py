@@ -22,14 +22,14 @@ PENDING = ("queued", "running")
 class Result(BaseModel):
     """What a job came to."""
 
-    error: str | None = Field(None, description="Why it failed")
+    error: str | None = Field(default=None, description="Why it failed")
     plan_id: int | None = None
     block_minutes: int | None = None
     blocks: list[int] | None = None
     times: list[str] | None = None
     quality: Quality | None = None
     pushed: bool = False
-    withheld: str | None = Field(None, description="Why a plan that was not a preview was not pushed")
+    withheld: str | None = Field(default=None, description="Why a plan that was not a preview was not pushed")
 
 
 class Job(Result):
@@ -44,7 +44,7 @@ class Job(Result):
     created_at: datetime
     finished_at: datetime | None
     attempts: int
-    counts: dict[str, int] | None = Field(None, description="How many of a fleet's jobs are in each state")
+    counts: dict[str, int] | None = Field(default=None, description="How many of a fleet's jobs are in each state")
 
 
 def get_job(db: Connection, job_id: int) -> Job:
@@ -63,7 +63,7 @@ def list_jobs(
     limit: int = 100,
 ) -> list[Job]:
     """The newest first. A fleet's job is pending through its parts."""
-    conditions = [jobs.c.state.in_(PENDING)] if pending else []
+    conditions: list[ColumnElement[bool]] = [jobs.c.state.in_(PENDING)] if pending else []
     if sensor:
         conditions.append(jobs.c.sensor == sensor.key)
     if fleet_job is not None:
@@ -78,7 +78,7 @@ def _jobs(db: Connection, conditions: list[ColumnElement[bool]], limit: int) -> 
     rows = [dict(row) for row in db.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings()]
     if fleets := {row["id"]: row for row in rows if row["kind"] == "fleet"}:
         counts: dict[int, Counter[str]] = defaultdict(Counter)
-        parts = select(jobs.c["fleet_job", "state"], func.count(), func.max(jobs.c.finished_at))
+        parts = select(jobs.c.fleet_job, jobs.c.state, func.count(), func.max(jobs.c.finished_at))
         parts = parts.where(among(db, jobs.c.fleet_job, fleets)).group_by(jobs.c.fleet_job, jobs.c.state)
         for job_id, state, count, finished_at in db.execute(parts):
             counts[job_id][state] = count

@@ -37,7 +37,7 @@ def read_task(db: Connection, state: State, taken: Claim) -> Task:
     return Task(series, state.sensor.day_calendar, changed_request(state.policy.request, order.changes), left_out)
 
 
-def store_result(db: Connection, site: Site, state: State, taken: Claim, request: PlanRequest, plan: Plan) -> Result:
+def store_result(site: Site, taken: Claim, request: PlanRequest, plan: Plan, db: Connection, state: State) -> Result:
     """Under `lock_state`. Store the plan, and push it if the order, the mode and the Lden limit allow."""
     order, author = PlanOrder.checked(taken.order or {}), site.author(taken.author)
     plan_id = store_plan(db, state.sensor, marked(plan, state), request, author)

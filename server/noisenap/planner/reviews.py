@@ -13,7 +13,7 @@ from noisenap.schedules.estimates import day_lden
 from noisenap.schedules.history import read_dates
 from noisenap.schedules.planning import changed_request
 from noisenap.schedules.plans import current_plan_id, get_plan, put_in_force, store_plan
-from noisenap.schedules.states import Findings, LatestDay, State, read_state, write_state
+from noisenap.schedules.states import Findings, LatestDay, Mode, State, read_state, write_state
 from noisenap.schedules.versions import issue, refresh, renewal_time
 from noisenap.schedules.watch_dates import watched_dates
 from noisenap.schedules.wire import ALL_DAY, Blocks
@@ -90,7 +90,7 @@ def carry_out(db: Connection, site: Site, state: State, found: Review) -> None:
         return
     findings, issued = state.findings, False
     if (findings.withheld or "").startswith(_FAILED):
-        findings = Findings()
+        findings = findings.model_copy(update={"withheld": None})
     progress, decision = found.progress, found.decision
     if progress:
         if decision:
@@ -98,7 +98,7 @@ def carry_out(db: Connection, site: Site, state: State, found: Review) -> None:
                 state = replace(state, life=decision.life)
                 write_state(db, sensor, life=decision.life.model_dump(mode="json"))
             issued = _follow(db, state, decision, progress.today, author)
-            findings = _told(findings, decision, progress.today)
+            findings = _told(findings, decision, state.mode, progress.today)
         if findings.notice_since and (progress.today - findings.notice_since).days >= NOTICE_DAYS:
             findings = findings.model_copy(update={"notice": None, "notice_since": None})
         findings = findings.model_copy(
@@ -116,7 +116,13 @@ def give_up(db: Connection, site: Site, sensor_key: int, error: str) -> None:
         lock_sensors(db, [sensor.id])
         span = stored_span(db, sensor)
         write_state(db, sensor, renew_at=site.clock.now() + DAY_S)
-        _close(db, sensor, Findings(withheld=_FAILED + error), span[1] // 3600 + 23 if span else 0)
+        known = db.scalar(select(schedule_states.c.findings).where(schedule_states.c.sensor == sensor_key)) or {}
+        _close(
+            db,
+            sensor,
+            Findings.model_validate(known | {"withheld": _FAILED + error}),
+            span[1] // 3600 + 23 if span else 0,
+        )
 
 
 def _close(db: Connection, sensor: Sensor, findings: Findings, review_hour: int) -> None:
@@ -126,10 +132,10 @@ def _close(db: Connection, sensor: Sensor, findings: Findings, review_hour: int)
 
 def _plan_in_use(db: Connection, state: State) -> Plan | None:
     """The plan of the wanted blocks. One made by hand does not count once the planner has been given the choice."""
-    plan = get_plan(db, plan_id).plan if (plan_id := current_plan_id(db, state.sensor)) else None
-    if plan is None or (plan.blocks, plan.block_minutes) != state.wire.awake:
+    stored = get_plan(db, plan_id) if (plan_id := current_plan_id(db, state.sensor)) else None
+    if stored is None or (stored.blocks, stored.block_minutes) != state.wire.awake:
         return None
-    return None if state.mode == "auto" and plan.objective == "manual" else plan
+    return None if state.mode == "auto" and stored.request.blocks else stored.plan
 
 
 def _policy(state: State) -> Policy:
@@ -154,14 +160,17 @@ def _follow(db: Connection, state: State, decision: Decision, today: date, autho
     if state.mode == "auto" and blocks != state.wire.awake:
         issue(db, state, blocks, plan_id, decision.reason, author)
         return True
-    if decision.plan or (decision.flagged and decision.reason != state.findings.withheld):
+    if decision.plan or (decision.flagged and state.mode == "auto" and decision.reason != state.findings.withheld):
         record_change(db, author, state.sensor.id, f"{decision.action}: {decision.reason}")
     return False
 
 
-def _told(findings: Findings, decision: Decision, today: date) -> Findings:
+def _told(findings: Findings, decision: Decision, mode: Mode, today: date) -> Findings:
     news: dict[str, object] = {"verdict": decision.reason}
-    if decision.action == "hold":
+    if mode == "manual" and decision.action in ("learn", "hold"):
+        cause = decision.reason.partition(": ")[2] or decision.reason
+        news = {"verdict": f"There is no model of these blocks yet. {cause[0].upper()}{cause[1:]}", "withheld": None}
+    elif decision.action == "hold":
         news["withheld"] = decision.reason
     elif decision.flagged:
         news |= {"notice": decision.reason, "notice_since": today}

@@ -1,10 +1,12 @@
 """The planner process. Any number can run at once."""
 
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import structlog
 from sqlalchemy import Connection
@@ -23,7 +25,8 @@ from noisenap_analysis.search.workers import run_jobs
 log = structlog.get_logger(__name__)
 
 _POLL_S = 0.2
-_LOOKING_SHARE = 0.03
+_LOOKING_SHARE = 0.1
+_LONGEST_PAUSE_S = 10
 _SWEEP_S = 60
 _JOBS_AT_ONCE = 8
 _CLUSTER_JOBS_AT_ONCE = 32
@@ -52,36 +55,39 @@ class Planner:
         self._site = site
         self._next_look = self._next_sweep = 0.0
         self._seen_change = -1
+        self._workers = site.settings.planner_workers or max((os.cpu_count() or 1) // 2, 1)
 
     def catch_up(self) -> None:
         """Do all that is due, for a simulation that holds its clock meanwhile."""
-        due.queue_reviews(self._site)
-        while self._work():
-            due.queue_reviews(self._site)
+        busy = True
+        while busy:
+            due.queue_reviews(self._site, due.find_due(self._site))
+            busy = self._work()
 
     def step(self) -> bool:
         """Whether there was a job."""
-        if (start := time.monotonic()) >= self._next_look:
-            self._look(sweep=start >= self._next_sweep)
-            # A fleet so large that looking takes long is looked at less often.
-            self._next_look = start + (time.monotonic() - start) / _LOOKING_SHARE if start < self._next_sweep else 0
-            if start >= self._next_sweep:
-                self._next_sweep = start + _SWEEP_S
+        if time.monotonic() >= self._next_look:
+            self._look()
         return self._work()
 
-    def _look(self, sweep: bool) -> None:
+    def _look(self) -> None:
+        start = time.monotonic()
+        # A change that commits after a later one does not move the log's end, and waits for the sweep.
+        sweep = start >= self._next_sweep
         with self._site.database.read() as db:
             change = due.last_change(db)
-        # A change that commits after a later one does not move the log's end, and waits for the sweep.
-        due.queue_reviews(self._site, sweep or change != self._seen_change)
+        keys = due.find_due(self._site, sweep or change != self._seen_change)
+        # A fleet so large that looking takes long is looked at less often.
+        self._next_look = start + min((time.monotonic() - start) / _LOOKING_SHARE, _LONGEST_PAUSE_S)
+        due.queue_reviews(self._site, keys)
         self._seen_change = change
         if sweep:
+            self._next_sweep = start + _SWEEP_S
             with self._site.database.write() as db:
                 due.forget_old_jobs(db, self._site.clock.now())
 
     def _work(self) -> bool:
-        settings = self._site.settings
-        most = _CLUSTER_JOBS_AT_ONCE if settings.cluster else max(_JOBS_AT_ONCE, 2 * settings.planner_workers)
+        most = _CLUSTER_JOBS_AT_ONCE if self._site.settings.cluster else max(_JOBS_AT_ONCE, 2 * self._workers)
         if not (taken := claims.claim(self._site, most)):
             return False
         with claims.holding(self._site, taken):
@@ -107,7 +113,7 @@ class Planner:
         for job in taken:
             with self._guarding(job), site.database.read() as db:
                 tasks[job.id] = plans.read_task(db, read_state(db, site, _sensor(db, job)), job)
-        where = (site.settings.planner_workers, site.settings.cluster) if len(tasks) > 1 else (1, None)
+        where = (self._workers, site.settings.cluster) if len(tasks) > 1 else (1, None)
         try:
             made = run_jobs(plans.attempt, [(task,) for task in tasks.values()], *where)
         except Exception as error:
@@ -116,8 +122,7 @@ class Planner:
             with self._guarding(job):
                 if isinstance(plan, Exception):
                     raise plan
-                request = tasks[job.id].request
-                self._finish(job, lambda db, state: plans.store_result(db, site, state, job, request, plan))  # noqa: B023
+                self._finish(job, partial(plans.store_result, site, job, tasks[job.id].request, plan))
 
     def _finish(self, job: Claim, store: Callable[[Connection, State], Result | None]) -> None:
         """Results and the job's end are one transaction, so a job takes effect once however often it is tried."""

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from noisenap.schedules.history import read_dates
+from noisenap.levels import MAX_SPAN_DAYS
+from noisenap.schedules.history import read_dates, stored_dates
 from noisenap.schedules.plans import plans_between
 from noisenap.schedules.states import LatestDay
 from noisenap.schedules.timeline import asleep_intervals
@@ -15,8 +16,6 @@ from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators import assess, summarise
 from noisenap_analysis.plans import CONTEXT_DAYS, DayEstimate, Plan, SpanEstimate, estimate_days, estimate_span
 from noisenap_analysis.series import Series
-
-LONGEST_SPAN_DAYS = 10 * 366
 
 
 class Estimates(BaseModel):
@@ -29,9 +28,11 @@ class Estimates(BaseModel):
 
 
 def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimates | None:
-    """Local dates, both included. None if the sensor has no model for them."""
-    if not 0 <= (last - first).days < LONGEST_SPAN_DAYS:
-        raise InputError(f"ask for 1 to {LONGEST_SPAN_DAYS} days, with `from` before `to`", "to")
+    """Local dates, both included, as far as the levels reach. None if there is no model or no level for them."""
+    if not 0 <= (last - first).days <= MAX_SPAN_DAYS + 1:
+        raise InputError(f"ask for 1 to {MAX_SPAN_DAYS} days, with `from` before `to`", "to")
+    if (stored := stored_dates(db, sensor)) is None or (last := min(last, stored[1])) < first:
+        return None
     if (known := _evidence(db, sensor, first, last)) is None:
         return None
     arguments = (*known, first, last, sensor.day_calendar, sensor.day_periods)

@@ -63,9 +63,9 @@ def push_plan(
         plan = plan.borrowed(sensor.timezone, sensor.day_calendar)
         plan_id = store_plan(db, sensor, plan, stored.request, author)
         cause = f"borrowed plan {stored.id} of {stored.sensor_id}"
-    elif plan.objective != "manual":
+    elif not stored.request.blocks:
         state = override(db, site, state, {"request": stored.request.model_dump(mode="json", include=SEARCH_FIELDS)})
-    mode = "manual" if plan.objective == "manual" else "auto"
+    mode = "manual" if stored.request.blocks else "auto"
     _order(db, state, mode, Blocks(plan.blocks, plan.block_minutes), plan_id, reason or cause, author)
 
 
@@ -122,7 +122,9 @@ def override(db: Connection, site: Site, state: State, changes: Overrides) -> St
 def _order(
     db: Connection, state: State, mode: Mode, blocks: Blocks, plan_id: int | None, reason: str, author: Author
 ) -> None:
-    life = state.life.model_copy(update={"next_plan": None})
+    # The planner's wait for a better plan starts again, unless it is collecting the days for one.
+    relearning = any(last >= state.today for _, last in state.life.relearns)
+    life = state.life if relearning else state.life.model_copy(update={"next_plan": None})
     findings = state.findings.model_copy(update={"withheld": None, "verdict": None})
     write_state(
         db, state.sensor, mode=mode, life=life.model_dump(mode="json"), findings=findings.model_dump(mode="json")

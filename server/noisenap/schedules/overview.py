@@ -63,10 +63,10 @@ def standings(db: Connection, keys: Iterable[int], now: int) -> dict[int, Standi
     own, wanted, reported = schedule_states.c, schedule_versions.c, sensor_states.c
     query = (
         select(
-            reported["sensor", "status_at"],
+            *reported["sensor", "status_at"],
             reported.status["time"].label("time"),
-            own["mode", "held_digest", "findings"],
-            wanted["set_at", "digest", "payload"],
+            *own["mode", "held_digest", "findings"],
+            *wanted["set_at", "digest", "payload"],
         )
         .select_from(
             sensor_states.outerjoin(schedule_states, own.sensor == reported.sensor).outerjoin(
@@ -79,16 +79,16 @@ def standings(db: Connection, keys: Iterable[int], now: int) -> dict[int, Standi
     times = {row.sensor: sensor_time(now, row.time, row.status_at) for row in rows}
     timelines = runs_since(db, times, min(times.values(), default=now))
     found = {}
-    for key, _, _, mode, held_digest, findings, set_at, digest, payload in rows:
-        wire = Wire.model_validate_json(payload) if payload else NO_SCHEDULE
-        running_version, asleep_until = _at(timelines.get(key, []), times[key])
-        found[key] = Standing(
-            **findings or {},
-            mode=mode or "auto",
+    for row in rows:
+        wire = Wire.model_validate_json(row.payload) if row.payload else NO_SCHEDULE
+        running_version, asleep_until = _at(timelines.get(row.sensor, []), times[row.sensor])
+        found[row.sensor] = Standing(
+            **row.findings or {},
+            mode=row.mode or "auto",
             hours_awake=wire.awake.hours_awake,
             version=wire.version or None,
-            set_at=None if set_at is None else utc(set_at),
-            confirmed=digest is not None and held_digest == digest,
+            set_at=None if row.set_at is None else utc(row.set_at),
+            confirmed=row.digest is not None and row.held_digest == row.digest,
             running_version=running_version,
             asleep_until=asleep_until,
         )

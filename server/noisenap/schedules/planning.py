@@ -7,7 +7,7 @@ from noisenap.settings import Settings
 from noisenap_analysis.energy import built_in_profiles
 from noisenap_analysis.plans import PlanRequest, Policy
 
-AIMS = ("budget_hours", "target_error_db", "battery_days")
+AIMS: set[str] = {"budget_hours", "target_error_db", "battery_days"}
 SEARCH_FIELDS = {*AIMS, "objective", "method", "seed", "block_minutes", "forced_on", "forced_off"}
 
 Overrides = dict[str, Any]
@@ -38,8 +38,8 @@ def overlaid(base: Overrides, changes: Overrides) -> Overrides:
     if changes.get("blocks"):
         replaced = SEARCH_FIELDS - {"seed"}
     elif any(changes.get(aim) for aim in AIMS):
-        replaced = set(AIMS)
+        replaced = AIMS
     elif changes.get("objective") == "paper":
-        replaced = set(AIMS) - {"budget_hours"}
+        replaced = AIMS - {"budget_hours"}
     nested = {name: overlaid(base[name], changes[name]) for name in {"request", "power"} & base.keys() & changes.keys()}
     return {name: value for name, value in base.items() if name not in replaced} | changes | nested

@@ -90,14 +90,14 @@ def current_plan_id(db: Connection, sensor: Sensor) -> int | None:
 def plans_between(db: Connection, sensor: Sensor, first: date, last: date) -> list[tuple[date, Plan]]:
     """Those in force on any of these dates, each with its first date. The earliest of all serves earlier dates."""
     query = select(in_force.since, in_force.plan_id).where(in_force.sensor == sensor.key).order_by(in_force.since)
-    dated = db.execute(query).all()
+    dated = list(db.execute(query))
     used = [row for row in dated if row.since <= first][-1:] or dated[:1]
     used += [row for row in dated if used[0].since < row.since <= last]
     texts = dict(db.execute(select(plans.c.id, plans.c.plan).where(plans.c.id.in_(r.plan_id for r in used))).all())
     return [(since, load_plan(texts[plan_id])) for since, plan_id in used]
 
 
-_SUMMARIES = select(plans.c["id", "created_at", "author", "summary"], sensors.c.id.label("sensor_id")).join_from(
+_SUMMARIES = select(*plans.c["id", "created_at", "author", "summary"], sensors.c.id.label("sensor_id")).join_from(
     plans, sensors
 )
 

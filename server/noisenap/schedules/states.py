@@ -35,11 +35,13 @@ class LatestDay(BaseModel):
 class Findings(BaseModel):
     """What the planner's last review found."""
 
-    reviewed_through: date | None = Field(None, description="The last local date that the planner has seen whole")
-    verdict: str | None = Field(None, description="What it made of them, such as how far learning has come")
-    notice: str | None = Field(None, description="A current shift in level or change of pattern")
+    reviewed_through: date | None = Field(
+        default=None, description="The last local date that the planner has seen whole"
+    )
+    verdict: str | None = Field(default=None, description="What it made of them, such as how far learning has come")
+    notice: str | None = Field(default=None, description="A current shift in level or change of pattern")
     notice_since: date | None = None
-    withheld: str | None = Field(None, description="Why the planner is not pushing a plan")
+    withheld: str | None = Field(default=None, description="Why the planner is not pushing a plan")
     latest_day: LatestDay | None = None
 
 
@@ -69,7 +71,7 @@ def read_state(db: Connection, site: Site, sensor: Sensor) -> State:
     """In one query."""
     own, reported = schedule_states.c, sensor_states.c
     query = (
-        select(schedule_states, reported["seen_at", "status", "status_at"], schedule_versions.c["payload", "plan_id"])
+        select(schedule_states, *reported["seen_at", "status", "status_at"], *schedule_versions.c["payload", "plan_id"])
         .select_from(
             sensor_states.outerjoin(schedule_states, own.sensor == reported.sensor).outerjoin(
                 schedule_versions, schedule_versions.c.id == own.version_id

@@ -90,7 +90,7 @@ def list_versions(db: Connection, sensor: Sensor, before: int | None = None, lim
         .scalar_subquery()
     )
     query = (
-        select(schedule_versions, schedule_runs.c["confirmed_at", "start"])
+        select(schedule_versions, *schedule_runs.c["confirmed_at", "start"])
         .select_from(schedule_versions.outerjoin(schedule_runs, schedule_runs.c.id == first_run))
         .where(versions.sensor == sensor.key)
         .order_by(versions.version.desc())

@@ -9,5 +9,5 @@ from noisenap.store.tables.schedules import watches
 
 def watched_dates(db: Connection, sensor: Sensor) -> list[DateSpan]:
     """First and last dates, past ones included."""
-    query = select(watches.c["first", "last"]).where(watches.c.sensor == sensor.key).order_by(watches.c.first)
+    query = select(watches.c.first, watches.c.last).where(watches.c.sensor == sensor.key).order_by(watches.c.first)
     return [(first, last) for first, last in db.execute(query)]
