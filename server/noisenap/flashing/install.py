@@ -97,10 +97,7 @@ class Flasher:
         repl.run(f"remove_other_cas({values['ca_file']!r})")
         repl.write("main.py", (SOURCE / "remote" / "loader.py").read_bytes())
 
-        try:
-            checks = self._run_self_test(repl) if self._self_test else []
-        finally:
-            repl.leave("reset")
+        checks = self._run_self_test(repl) if self._self_test else []
         mac = next((check["detail"] for check in checks if (check["step"], check["result"]) == ("mac", "ok")), None)
         passed = all(check["result"] != "failed" for check in checks)
         return Flashed(wishes.id, board.name, self._bundle.build, mac, passed, checks)

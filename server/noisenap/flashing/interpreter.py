@@ -1,8 +1,9 @@
 """From whatever is plugged in to a known board with the right MicroPython."""
 
+import os
 import time
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -67,7 +68,7 @@ def open_board(connection: Connection, say: Say) -> Generator[Board]:
                 return
             if board and board.name == "pico-w":
                 image = _image("pico-w", connection, say)
-                board.repl.leave("bootloader")
+                board.repl.last_call = "bootloader"
                 stack.close()
                 port = _install_on_pico(image, connection, say)
             else:
@@ -111,7 +112,12 @@ def _image(board_name: str, connection: Connection, say: Say) -> bytes:
 def _install_on_pico(image: bytes, connection: Connection, say: Say) -> str:
     drive = _when_there(lambda: ports.find_drive(connection.drive), "the drive RPI-RP2; mount it, or give --drive")
     say(f"Installing MicroPython through {drive}")
-    (drive / "micropython.uf2").write_bytes(image)
+    file = (drive / "micropython.uf2").open("wb")
+    file.write(image)
+    # The board restarts at the last block, and some systems call the drive's leaving an error.
+    with suppress(OSError), file:
+        file.flush()
+        os.fsync(file.fileno())
     return _when_there(lambda: connection.port or ports.find_port(), "the board's serial port; give --port")
 
 

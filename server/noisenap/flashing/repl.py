@@ -38,6 +38,7 @@ class Repl:
 
     def __init__(self, transport: SerialTransport) -> None:
         self._transport = transport
+        self.last_call = "reset"
         self.run(_KEEP_ALIVE)
         self.run((SOURCE / "remote" / "files.py").read_text())
 
@@ -92,15 +93,15 @@ class Repl:
         """Remove a file or a folder, if it is there."""
         self.run(f"remove({path!r})")
 
-    def leave(self, call: str) -> None:
-        """End with a function of `machine` that does not return."""
+    def leave(self) -> None:
+        """End with the function of `machine` that `last_call` names. It does not return."""
         with contextlib.suppress(TransportError, OSError):
-            self._transport.exec_raw_no_follow(f"import time\ntime.sleep_ms(100)\nmachine.{call}()")
+            self._transport.exec_raw_no_follow(f"import time\ntime.sleep_ms(100)\nmachine.{self.last_call}()")
 
 
 @contextlib.contextmanager
 def open_repl(port: str) -> Generator[Repl]:
-    """Stop whatever the board is running, and take its prompt."""
+    """Stop whatever the board is running, and take its prompt. It is restarted afterwards."""
     try:
         transport = SerialTransport(port, timeout=3)
     except TransportError:
@@ -112,7 +113,12 @@ def open_repl(port: str) -> Generator[Repl]:
             _pulse_reset(transport)
             if not _interrupt(transport, 2):
                 raise NoPrompt(f"MicroPython does not answer on {port}", "port")
-        yield Repl(transport)
+        repl = Repl(transport)
+        try:
+            yield repl
+        finally:
+            # Even after a refusal, so that a working sensor goes back to measuring.
+            repl.leave()
     finally:
         with contextlib.suppress(OSError):
             transport.close()

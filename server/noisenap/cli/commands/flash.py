@@ -104,7 +104,6 @@ def _flash_each(flasher: "Flasher", connection: "Connection", sensors: "list[Wis
             try:
                 with open_board(connection, progress) as board:
                     if "error" not in results.get(held := held_settings(board.repl).get("id", ""), {"error": ""}):
-                        board.repl.leave("reset")
                         raise InputError(f'this is still the board of "{held}"')
                     result = dataclasses.asdict(flasher.flash(board, wishes))
             except (InputError, OSError) as error:
