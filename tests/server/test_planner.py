@@ -136,7 +136,7 @@ def test_a_manual_sensor_given_back_to_the_planner_wakes_to_learn(fleet):
     box = fleet.add(sound=street(days=3))
     box.call("PUT", "/schedule", {"blocks": [16]})
     box.live(3)
-    assert box.get()["verdict"].startswith("There is no model of these blocks yet. It has 1 of the 14")
+    assert box.get()["verdict"].startswith("There is no model of these blocks yet. It has 2 of the 14")
     box.call("PUT", "/schedule/mode", {"mode": "auto"})
     fleet.planner.catch_up()
     assert box.get()["blocks"] is None and "of the 28 complete days" in box.get()["reason"]

@@ -146,6 +146,21 @@ def test_a_repeated_status_changes_nothing(fleet):
     assert slept(box, at(0), at(1, 9)) == [(at(1), at(1, 8))]
 
 
+@pytest.mark.parametrize("wrong", [86_400, 4_000_000_000])
+def test_a_wrong_clock_does_not_rewrite_when_the_sensor_slept(fleet, wrong):
+    box = fleet.add(sound=street(days=3), settings=NO_AUDITS)
+    box.call("PUT", "/schedule", MORNING)
+    box.check_in()
+    box.measure(at(2, 12))
+    before = slept(box, at(-9), at(2, 12))
+    digest = box.call("PUT", "/schedule", {"blocks": [1]})["digest"]
+    box.send(
+        "status", {"time": wrong, "schedule": digest, "changes": [{"version": 2, "digest": digest, "start": wrong}]}
+    )
+    box.send("status", {"time": wrong})
+    assert slept(box, at(-9), at(2, 12)) == before != []
+
+
 def test_a_sensor_with_a_schedule_that_the_server_never_made_is_woken(fleet):
     box = fleet.add(sound=street(days=2))
     box.timetable.receive((ROOT / "tests/messages/schedule.json").read_bytes().strip(), box.now - 86_400)

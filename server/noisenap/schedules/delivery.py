@@ -1,11 +1,11 @@
 """Getting schedules to sensors, and hearing which they run. Ingest calls both functions on whole batches."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from noisenap.protocol import Outgoing, Report, Status, digest
+from noisenap.protocol import Outgoing, Report, digest
 from noisenap.schedules.wire import NO_SCHEDULE
 from noisenap.store import among, upsert
 from noisenap.store.tables.schedules import schedule_runs, schedule_states, schedule_versions
@@ -13,10 +13,11 @@ from noisenap.store.tables.sensors import sensors
 from noisenap_analysis.series.localtime import DAY_S
 
 _ANNOUNCED_AT_ONCE = 1000
+_LONGEST_WAIT_S = 2 * DAY_S  # new blocks wait for the next midnight at most
 _NO_SCHEDULE = NO_SCHEDULE.payload
 _NO_SCHEDULE_DIGEST = digest(_NO_SCHEDULE)
 
-states, versions = schedule_states.c, schedule_versions.c
+states, versions, runs = schedule_states.c, schedule_versions.c, schedule_runs.c
 
 
 def announce(db: Connection) -> list[Outgoing]:
@@ -71,40 +72,34 @@ def answer_status(db: Connection, reports: Sequence[Report], now: int) -> list[O
 
 
 def _record_runs(db: Connection, reports: Sequence[Report], held: dict[int, str | None], now: int) -> None:
+    keys = {report.sensor_key for report in reports}
     digests = {report.status.schedule or "" for report in reports}
     digests |= {change.digest for report in reports for change in report.status.changes}
-    query = (
-        select(versions.sensor, versions.digest, versions.id, schedule_runs.c.start)
-        .select_from(schedule_versions.outerjoin(schedule_runs))
-        .where(among(db, versions.sensor, {report.sensor_key for report in reports}))
-        .where(among(db, versions.digest, digests))
-    )
-    rows = db.execute(query).all()
-    version_ids = {(key, name): version_id for key, name, version_id, _ in rows}
-    recorded = {(version_id, start) for _, _, version_id, start in rows}
-    runs: list[dict[str, Any]] = []
+    query = select(versions.sensor, versions.digest, versions.id, versions.set_at)
+    found = db.execute(query.where(among(db, versions.sensor, keys), among(db, versions.digest, digests)))
+    known = {(key, name): (version_id, set_at) for key, name, version_id, set_at in found}
+    recorded: dict[int, set[tuple[int | None, int]]] = defaultdict(set)
+    for key, version_id, start in db.execute(
+        select(runs.sensor, runs.version_id, runs.start).where(among(db, runs.sensor, keys))
+    ):
+        recorded[key].add((version_id, start))
+
+    new: list[dict[str, int | None]] = []
     for report in reports:
-        key, status = report.sensor_key, report.status
-        running = held.get(key)
-        taken = [(c.digest, c.start) for c in status.changes if (key, c.digest) in version_ids and _dated(c.start, now)]
-        for name, start in taken:
-            if (version_ids[key, name], start) not in recorded:
-                recorded.add((version_ids[key, name], start))
-                runs.append({"sensor": key, "version_id": version_ids[key, name], "start": start})
-                running = name
+        key, status, running = report.sensor_key, report.status, held.get(report.sensor_key)
+        # A clock that is ahead, or has gone back past what is on record, must not rewrite the sensor's history.
+        earliest = max((start for _, start in recorded[key]), default=0) - _LONGEST_WAIT_S
+        time = status.time if status.time and earliest <= status.time <= now else now
+        for change in status.changes:
+            version_id, set_at = known.get((key, change.digest), (None, 0))
+            if version_id and change.start is not None and change.start <= now + _LONGEST_WAIT_S:
+                start = max(change.start, min(set_at, time))
+                if (version_id, start) not in recorded[key]:
+                    recorded[key].add((version_id, start))
+                    new.append({"sensor": key, "version_id": version_id, "start": start})
+                    running = change.digest
         if status.schedule != running:
-            runs.append(
-                {"sensor": key, "version_id": version_ids.get((key, status.schedule)), "start": _time(status, now)}
-            )
+            new.append({"sensor": key, "version_id": known.get((key, status.schedule), (None,))[0], "start": time})
         held[key] = status.schedule
-    if runs:
-        db.execute(insert(schedule_runs), [run | {"confirmed_at": now} for run in runs])
-
-
-def _dated(start: int | None, now: int) -> bool:
-    # New blocks wait for the next midnight at most; a later start comes from a wrong clock.
-    return start is not None and start <= now + 2 * DAY_S
-
-
-def _time(status: Status, now: int) -> int:
-    return min(status.time or now, now)
+    if new:
+        db.execute(insert(schedule_runs), [run | {"confirmed_at": now} for run in new])
