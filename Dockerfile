@@ -5,7 +5,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends mosquitto \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home noisenap \
-    && install -d -o noisenap -g noisenap /data /accounts /secrets
+    && install -d -o noisenap -g noisenap /data /accounts /secrets /https
 
 COPY pyproject.toml README.md /source/
 COPY analysis /source/analysis

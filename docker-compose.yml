@@ -22,6 +22,8 @@ services:
     network_mode: none
     volumes:
       - secrets:/secrets
+      # A new volume takes its owner from the first image that mounts it, and Caddy's would leave it to root.
+      - https:/https
 
   postgres:
     <<: *confined
@@ -52,7 +54,8 @@ services:
       NOISENAP_PUBLIC_HOST: ${NOISENAP_PUBLIC_HOST:-}
       NOISENAP_TLS_PORT: "8883"
       PLAIN_PORT: "1883"
-      LISTEN_ADDRESS: 0.0.0.0
+      PLAIN_ADDRESS: 0.0.0.0
+      TLS_ADDRESS: 0.0.0.0
     volumes:
       - accounts:/accounts
     networks: [private, public]
@@ -101,13 +104,15 @@ services:
     <<: *confined
     profiles: [https]
     image: caddy:2
-    # Caddy's image keeps its certificates in a folder of root's. It has this one capability.
+    user: "10001"
     cap_add: [NET_BIND_SERVICE]
     environment:
       NOISENAP_PUBLIC_HOST: ${NOISENAP_PUBLIC_HOST:-}
+      XDG_DATA_HOME: /https
+      XDG_CONFIG_HOME: /https
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
-      - https:/data
+      - https:/https
     networks: [private, public]
     ports:
       - "80:80"

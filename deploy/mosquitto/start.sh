@@ -7,16 +7,16 @@ cd "$NOISENAP_MOSQUITTO_DIR"
 
 listener() {
     # With the user name as the client id, no client can take over another's connection.
-    printf 'listener %s %s\nuse_username_as_clientid true\n' "$1" "$LISTEN_ADDRESS"
+    printf 'listener %s %s\nuse_username_as_clientid true\n' "$1" "$2"
 }
 
 until [ -e revision ] && { [ -z "${NOISENAP_PUBLIC_HOST:-}" ] || [ -e server.pem ]; }; do sleep 0.1; done
 {
     cat "$base"
     echo "user $(id -un)"
-    listener "$PLAIN_PORT"
+    listener "$PLAIN_PORT" "$PLAIN_ADDRESS"
     if [ -n "${NOISENAP_PUBLIC_HOST:-}" ]; then
-        listener "$NOISENAP_TLS_PORT"
+        listener "$NOISENAP_TLS_PORT" "$TLS_ADDRESS"
         printf 'certfile server.pem\nkeyfile server.pem\n'
     fi
 } >running.conf

@@ -4,6 +4,7 @@ import datetime
 import json
 import sqlite3
 import stat
+import subprocess
 import threading
 from contextlib import closing
 
@@ -19,7 +20,7 @@ from noisenap.store.tables import all_tables
 from noisenap.tokens import authenticate
 from noisenap_analysis.errors import InputError
 from tests.conftest import NOW, on_both_databases
-from tests.programs import noisenap
+from tests.programs import NOISENAP, noisenap
 from tests.wire import HOUR, levels
 
 AWKWARD = "tab\t line\n \\N 'é' \"☂\""
@@ -191,6 +192,13 @@ def test_a_damaged_foreign_or_newer_file_changes_nothing(site, tmp_path):
         with pytest.raises(InputError, match=message):
             restore(site, tmp_path / "bad", replace=True)
     assert everything(site) == before
+
+
+def test_a_backup_can_be_piped_from_one_server_into_another(site, tmp_path):
+    add(site, "a")
+    piped = subprocess.check_output([*NOISENAP, "backup", "-", "--data-dir", site.settings.data_dir])
+    done = subprocess.check_output([*NOISENAP, "restore", "-", "--json", "--data-dir", tmp_path / "new"], input=piped)
+    assert json.loads(done) == {"file": "-", "sensors": 1, "hours": 0, "set_aside": None}
 
 
 def test_backup_never_overwrites_and_never_copies_nothing(site, tmp_path):

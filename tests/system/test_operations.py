@@ -33,9 +33,10 @@ def test_compose_accepts_the_file_and_publishes_only_tls_beyond_loopback():
         (name, port["target"]) for name, s in services.items() for port in s.get("ports", ()) if "host_ip" not in port
     }
     assert public == {("mosquitto", 8883), ("https", 80), ("https", 443)}
-    for name in ("secrets", "postgres", "mosquitto", "server"):
-        assert services[name]["user"] != "root"
-        assert not any(variable.endswith(("PASSWORD", "TOKEN")) for variable in SERVICES[name].get("environment", ()))
+    for service in services.values():
+        assert service["user"] not in ("root", "0")
+    for service in SERVICES.values():
+        assert not any(name.endswith(("PASSWORD", "TOKEN")) for name in service.get("environment", ()))
 
 
 def test_the_database_password_is_made_once_and_differs_between_installations(stack, tmp_path):
@@ -161,9 +162,12 @@ def test_the_recipe_is_the_acl_that_the_server_writes():
 
 
 def test_a_pilot_moves_to_the_stack_and_its_sensor_resends_what_came_after_the_backup(tmp_path):
-    stack = Stack(tmp_path / "stack")
+    roles = ["--role", "api", "--role", "ingest"]
+    stack = Stack(tmp_path / "stack", *roles)
     start = int(time.time()) // 3600 * 3600 - 5 * 86_400
-    with Served(tmp_path / "pilot", public_host="localhost", tls_port=stack.tls_port) as pilot:
+    with Served(
+        tmp_path / "pilot", *roles, "--role", "broker", public_host="localhost", tls_port=stack.tls_port
+    ) as pilot:
         access = pilot.api.get("/broker").json()
         sensor = SimulatedSensor(
             "a", pilot.add_sensor("a"), access["host"], access["port"], level_at, start, ca=access["ca"].encode()

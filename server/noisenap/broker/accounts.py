@@ -1,8 +1,9 @@
 """The broker's accounts, which the database owns: one for each sensor and one for each ingest worker."""
 
 import secrets
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from noisenap.broker import vault
 from noisenap.store import upsert
@@ -21,11 +22,16 @@ def password_hash(db: Connection, name: str) -> str | None:
     return db.scalar(_WORKER_HASH if name.startswith(WORKER_PREFIX) else _SENSOR_HASH, {"name": name})
 
 
-def all_accounts(db: Connection) -> dict[str, str]:
-    """Each working account's hash, by name."""
+def all_accounts(db: Connection) -> Iterable[Row[str, str]]:
+    """Each working account's name and hash, read a few at a time."""
     live_sensors = select(sensors.c.id, sensors.c.password_hash).where(sensors.c.password_hash.is_not(None))
-    rows = db.execute(live_sensors.union_all(select(workers.c.name, workers.c.password_hash)))
-    return dict(rows.all())
+    everyone = live_sensors.union_all(select(workers.c.name, workers.c.password_hash))
+    return db.execute(everyone.execution_options(yield_per=10_000))
+
+
+def worker_names(db: Connection) -> Sequence[str]:
+    """The accounts that may use every sensor's topics."""
+    return db.scalars(select(workers.c.name)).all()
 
 
 def share_group(db: Connection) -> str:

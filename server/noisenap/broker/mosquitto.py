@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -25,15 +26,14 @@ def sync_files(db: Connection, folder: Path, server_pem: str | None) -> None:
         marker = folder / "revision"
         if marker.exists() and marker.read_text() == current:
             return
-        hashes = accounts.all_accounts(db)
-        _replace(folder / "passwords", "".join(f"{name}:{hashed}\n" for name, hashed in hashes.items()))
-        _replace(folder / "acl", acl([name for name in hashes if name.startswith(accounts.WORKER_PREFIX)]))
+        _replace(folder / "passwords", (f"{name}:{hashed}\n" for name, hashed in accounts.all_accounts(db)))
+        _replace(folder / "acl", [acl(accounts.worker_names(db))])
         if server_pem:
-            _replace(folder / "server.pem", server_pem)
-        _replace(marker, current)
+            _replace(folder / "server.pem", [server_pem])
+        _replace(marker, [current])
 
 
-def acl(server_users: list[str]) -> str:
+def acl(server_users: Iterable[str]) -> str:
     """An ACL file that keeps each sensor to its own topics."""
     lines = [f"pattern write {topic('%u', kind)}" for kind in SENSOR_TOPICS]
     lines += [f"pattern read {topic('%u', kind)}" for kind in SERVER_TOPICS]
@@ -42,12 +42,12 @@ def acl(server_users: list[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _replace(path: Path, text: str) -> None:
+def _replace(path: Path, parts: Iterable[str]) -> None:
     """A reader sees the old text or the new, even after a power cut."""
     new = path.with_suffix(".new")
     new.touch(0o640)
     with new.open("w") as file:
-        file.write(text)
+        file.writelines(parts)
         file.flush()
         os.fsync(file.fileno())
     new.replace(path)

@@ -46,7 +46,7 @@ class Link:
         self._client.on_message = self._on_message
         # Tells paho that the caller runs the network loop; otherwise each publish makes its own system calls.
         self._client.on_socket_register_write = lambda *_: None
-        self._subscribed = False
+        self._subscribed, self._refusal = False, ""
         self._received: list[Incoming] = []
         self._received_bytes = 0
 
@@ -58,7 +58,7 @@ class Link:
     def receive(self, wait_s: float) -> list[Incoming]:
         """What has arrived, up to one batch. Connects if need be, and raises OSError while it cannot."""
         if self._client.socket() is None:
-            self._subscribed = False
+            self._subscribed, self._refusal = False, ""
             self._client.connect(*self._address, keepalive=10)
             self._socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._flush()
@@ -66,7 +66,7 @@ class Link:
         while len(self._received) < _BATCH_MESSAGES and self._received_bytes < _BATCH_BYTES and self._readable(wait_s):
             wait_s = 0
             if self._client.loop_read() and not self._received:
-                raise ConnectionError("the broker refused or closed the connection")
+                raise ConnectionError(self._refusal or "the broker closed the connection")
         self._client.loop_misc()
         return self._received
 
@@ -95,7 +95,9 @@ class Link:
         return connection
 
     def _on_connect(self, _client: mqtt.Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
-        if not reason.is_failure:
+        if reason.is_failure:
+            self._refusal = f"the broker refused the server's user and password: {reason}"
+        else:
             self._client.subscribe(self._filters)
 
     def _on_subscribe(self, _client: mqtt.Client, _data: Any, _id: int, reasons: list[ReasonCode], _more: Any) -> None:

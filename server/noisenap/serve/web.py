@@ -4,12 +4,13 @@ import uvicorn
 from fastapi import FastAPI
 
 from noisenap.api.app import create_api
+from noisenap.dashboard.app import add_dashboard
 from noisenap.store import Site
 
 
 def create_app(site: Site) -> FastAPI:
     """Everything that is served over HTTP."""
-    return create_api(site)
+    return add_dashboard(create_api(site), site)
 
 
 def run(site: Site) -> None:

@@ -1,5 +1,10 @@
 """`noisenap backup`, `restore` and `resend`. They open the database themselves, as `serve` does."""
 
+import shutil
+import sys
+import tempfile
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,17 +19,25 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_PIPE = Path("-")
+
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="A new file. Keep it private: it holds the CA's key.")],
+    file: Annotated[
+        Path, typer.Argument(help="A new file, or - for standard output. Keep it private: it holds the CA's key.")
+    ],
     data_dir: DataDirOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Copy all that the server holds into one file, while it runs."""
     from noisenap.backup import back_up
 
-    contents = back_up(_site(data_dir), file)
+    site = _site(data_dir)
+    if file == _PIPE:
+        with _scratch_file(site) as scratch, back_up(site, scratch).file.open("rb") as whole:
+            return shutil.copyfileobj(whole, sys.stdout.buffer)
+    contents = back_up(site, file)
     if as_json:
         return print_json(asdict(contents))
     print(f"Wrote {file}: {contents.sensors} sensors and {contents.hours} hours of readings.")
@@ -32,7 +45,7 @@ def backup(
 
 @app.command()
 def restore(
-    file: Annotated[Path, typer.Argument(help="A backup, or a pilot's noisenap.db.")],
+    file: Annotated[Path, typer.Argument(help="A backup, or a pilot's noisenap.db, or - for standard input.")],
     replace: Annotated[bool, typer.Option("--replace", help="Set aside what the database holds now.")] = False,
     data_dir: DataDirOption = None,
     as_json: JsonOption = False,
@@ -43,9 +56,14 @@ def restore(
     """
     from noisenap import backup
 
-    contents, set_aside = backup.restore(_site(data_dir), file, replace)
+    site = _site(data_dir)
+    with _scratch_file(site) as scratch:
+        if file == _PIPE:
+            with scratch.open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+        contents, set_aside = backup.restore(site, scratch if file == _PIPE else file, replace)
     if as_json:
-        return print_json({**asdict(contents), "set_aside": set_aside})
+        return print_json({**asdict(contents), "file": file, "set_aside": set_aside})
     print(f"Restored {contents.sensors} sensors and {contents.hours} hours of readings.")
     if set_aside:
         print(f"What the database held before is in {set_aside}.")
@@ -61,6 +79,12 @@ def resend(data_dir: DataDirOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         return print_json({"sensors": sensors})
     print(f"Start the server. As each of its {sensors} sensors checks in, it is asked for its later readings.")
+
+
+@contextmanager
+def _scratch_file(site: "Site") -> Generator[Path]:
+    with tempfile.TemporaryDirectory(dir=site.settings.data_dir, prefix=".pipe-") as folder:
+        yield Path(folder, "backup")
 
 
 def _site(data_dir: Path | None) -> "Site":
