@@ -30,8 +30,10 @@ class Gate:
         too_large = HTTPException(413, f"the request is larger than the limit of {limit // 2**20} MiB")
         try:
             if scope["path"].startswith(API_PREFIX):
-                token = await run_in_threadpool(self._admit, headers.get("authorization", ""), scope["method"])
-                scope.setdefault("state", {})["token"] = token
+                state = scope.setdefault("state", {})
+                # The dashboard has put a token there already if the request came with a session.
+                state["token"] = state.get("token") or await run_in_threadpool(self._bearer, headers)
+                _check_scope(state["token"], scope["method"])
             if int(headers.get("content-length", 0)) > limit:
                 raise too_large
         except HANDLED as error:
@@ -49,13 +51,16 @@ class Gate:
 
         await self._app(scope, receive_within_limit, send)
 
-    def _admit(self, authorization: str, method: str) -> Token:
-        scheme, _, secret = authorization.partition(" ")
+    def _bearer(self, headers: Headers) -> Token:
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
         with self._site.database.read() as db:
             token = authenticate(db, secret.strip()) if scheme.lower() == "bearer" else None
         if token is None:
             detail = "send a working token as `Authorization: Bearer TOKEN`"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        if token.scope != "admin" and method not in ("GET", "HEAD"):
-            raise HTTPException(403, f'the token "{token.name}" is read-only; use an admin token')
         return token
+
+
+def _check_scope(token: Token, method: str) -> None:
+    if token.scope != "admin" and method not in ("GET", "HEAD"):
+        raise HTTPException(403, f'the token "{token.name}" is read-only; use an admin token')

@@ -1,0 +1,37 @@
+// What lies under the pointer in the charts that the server draws.
+const HOUR_MS = 3_600_000;
+const tip = document.body.appendChild(Object.assign(document.createElement("div"), { id: "tip", hidden: true }));
+const heat = document.getElementById("heat");
+const cells = heat && JSON.parse(heat.querySelector("script").textContent);
+
+/** Wall time is carried as if it were UTC, so the browser's own zone never comes into it. */
+function cellAt({ target, clientX, clientY }) {
+  const plot = target.closest(".heat > svg")?.getBoundingClientRect();
+  if (!plot) return null;
+  const day = Math.floor(((clientX - plot.left) / plot.width) * cells.length);
+  const hour = Math.floor(((clientY - plot.top) / plot.height) * 24);
+  const value = cells[day]?.[hour];
+  return value === undefined ? null : { value, midnight: Date.parse(heat.dataset.first) + day * 24 * HOUR_MS, hour };
+}
+
+function textAt(event) {
+  const cell = cellAt(event);
+  if (!cell) return event.target.closest(".day, .point, .block")?.querySelector("title").textContent;
+  const when = new Date(cell.midnight + cell.hour * HOUR_MS).toUTCString().slice(0, 22);
+  return `${when}: ${typeof cell.value === "number" ? `${cell.value.toFixed(1)} dB(A) while measuring` : cell.value}`;
+}
+
+for (const kind of ["pointermove", "pointerdown"]) {
+  document.addEventListener(kind, (event) => {
+    tip.textContent = textAt(event) ?? "";
+    tip.hidden = !tip.textContent;
+    if (tip.hidden) return;
+    const left = Math.max(4, Math.min(event.pageX - tip.offsetWidth / 2, document.body.clientWidth - tip.offsetWidth - 4));
+    tip.style.translate = `${left}px ${event.pageY - tip.offsetHeight - 14}px`;
+  });
+}
+
+heat?.addEventListener("click", (event) => {
+  const cell = cellAt(event);
+  if (cell) document.dispatchEvent(new CustomEvent("day-chosen", { detail: [cell.midnight, cell.midnight + 24 * HOUR_MS] }));
+});

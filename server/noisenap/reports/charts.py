@@ -1,0 +1,131 @@
+"""Where a chart's marks go. templates/charts.html turns them into SVG."""
+
+import datetime as dt
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from noisenap.reports.axes import Axis, date_axis, hour_axis, line, number_axis
+from noisenap.reports.sheets import Sheet, SheetDay
+from noisenap_analysis.indicators import Assessment, find_profiles
+from noisenap_analysis.indicators.assessment import listed
+from noisenap_analysis.plans import Plan
+from noisenap_analysis.series import daily_curves
+from noisenap_analysis.series.localtime import DAY_S, wall_blocks
+
+# Samples of viridis, which keeps its order for every kind of colour vision and in grey print.
+HEAT_COLOURS = ("#fde725", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#472d7b", "#440154")
+
+Curves = Mapping[str, Sequence[float | None]]
+
+
+@dataclass(frozen=True)
+class DailyChart:
+    """One indicator, day by day."""
+
+    x: Axis
+    y: Axis
+    indicator: str
+    limit_db: float | None
+    days: list[SheetDay]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """Paths in days across and hours down. `cells` has each date's hours: a level, or why there is none."""
+
+    x: Axis
+    y: Axis
+    first: dt.date
+    bands: list[tuple[str, int, str]]
+    asleep: str
+    cells: list[list[float | str]]
+
+
+@dataclass(frozen=True)
+class CurveChart:
+    """A path for each type of day, as measured and as a plan's model has it."""
+
+    x: Axis
+    y: Axis
+    measured: dict[str, str]
+    modelled: dict[str, str]
+
+
+@dataclass(frozen=True)
+class SensorCharts:
+    """What the report and the sensor's page both show."""
+
+    daily: list[DailyChart]
+    heat: HeatMap
+    curves: CurveChart
+
+
+def sensor_charts(sheet: Sheet, assessment: Assessment, plan: Plan | None) -> SensorCharts:
+    """A daily chart for each limit, and the model's curves only where sleep left the measured ones with gaps."""
+    limits = {"lden": None} | {one.limit.indicator: one.limit.db for one in sheet.judgements}
+    modelled = plan.day_type_curves if plan and sheet.asleep_share else {}
+    return SensorCharts(
+        [_daily_chart(sheet.days, indicator, limit_db) for indicator, limit_db in limits.items()],
+        _heat_map(assessment),
+        curve_chart(measured_curves(sheet, assessment), modelled),
+    )
+
+
+def measured_curves(sheet: Sheet, assessment: Assessment) -> Curves:
+    """By day type, in half hours where the levels are fine enough."""
+    block_minutes = 60 if 1800 % assessment.series.step else 30
+    return {one.name: one.leq for one in find_profiles(assessment, sheet.sensor.day_calendar, block_minutes).daily}
+
+
+def curve_chart(measured: Curves, modelled: Curves) -> CurveChart:
+    """Each curve has one level for every block of the day."""
+    x = hour_axis()
+    y = number_axis("Leq, dB(A)", [level for curve in (*measured.values(), *modelled.values()) for level in curve])
+
+    def paths(curves: Curves) -> dict[str, str]:
+        return {
+            name: line(x, y, [((block + 0.5) * 24 / len(curve), level) for block, level in enumerate(curve)])
+            for name, curve in curves.items()
+            if any(level is not None for level in curve)
+        }
+
+    return CurveChart(x, y, paths(measured), paths(modelled))
+
+
+def _daily_chart(days: list[SheetDay], indicator: str, limit_db: float | None) -> DailyChart:
+    figures = [day.levels[indicator] for day in days]
+    values = [limit_db, *(value for one in figures for value in (one.level, one.low, one.high))]
+    y = number_axis(f"{indicator.capitalize()}, dB(A)", values)
+    return DailyChart(date_axis(days[0].date, len(days)), y, indicator, limit_db, days)
+
+
+def _heat_map(assessment: Assessment) -> HeatMap:
+    series, table = assessment.series, assessment.table
+    curves = daily_curves(series, 60)
+    leq_db, slept = np.full((len(table.dates), 24), np.nan), np.zeros(len(table.dates) * 24, dtype=np.bool_)
+    leq_db[: len(curves)] = curves.leq_db
+    edges, walls = wall_blocks(assessment.start, assessment.end, series.zone, 3600)
+    slept[((walls - table.dates[0].astype(np.int64) * DAY_S) // 3600)[assessment.slept(edges)]] = True
+    heard = ~np.isnan(leq_db)
+    asleep = slept.reshape(-1, 24) & ~heard
+
+    quiet_db, loud_db = np.percentile(leq_db[heard], [1, 99]) if heard.any() else (40, 70)
+    band_db = max(math.ceil((loud_db - quiet_db) / (len(HEAT_COLOURS) - 1)), 1)
+    lowest_db = int(quiet_db // band_db * band_db)
+    bands = np.clip((leq_db - lowest_db) // band_db, 0, len(HEAT_COLOURS) - 1)
+
+    def path(cells: np.ndarray) -> str:
+        changes = np.argwhere(np.diff(cells, prepend=False, append=False)).reshape(-1, 4).tolist()
+        return "".join(f"M{day}.5 {since}V{until}" for day, since, _, until in changes)
+
+    return HeatMap(
+        date_axis(table.dates[0].item(), len(table.dates)),
+        hour_axis(vertical=True),
+        table.dates[0].item(),
+        [(colour, lowest_db + band * band_db, path(bands == band)) for band, colour in enumerate(HEAT_COLOURS)],
+        path(asleep),
+        np.where(heard, np.array(listed(leq_db, 1), dtype=object), np.where(asleep, "asleep", "missing")).tolist(),
+    )
