@@ -12,7 +12,7 @@ from tests.served import Served
 
 
 def _export(server: Served, sensor: str, form: str) -> tuple[float, float]:
-    """Seconds, and the most that the server's memory rose, in MB."""
+    """Seconds, and the peak memory of all the server's processes, in MB."""
     assert server.process
     family = [parent := psutil.Process(server.process.pid), *parent.children(recursive=True)]
     sizes = [sum(process.memory_info().rss for process in family)]
@@ -22,7 +22,7 @@ def _export(server: Served, sensor: str, form: str) -> tuple[float, float]:
             for _ in response.raise_for_status().iter_bytes(2**20):
                 sizes.append(sum(process.memory_info().rss for process in family))
 
-    return best_seconds(download, 1), (max(sizes) - sizes[0]) / 2**20
+    return best_seconds(download, 1), max(sizes) / 2**20
 
 
 def _get(server: Served, path: str, repeats: int, **params: str) -> float:
@@ -49,10 +49,11 @@ def _measure(folder: Path, files: dict[str, Path], **settings: str) -> list[dict
         columns = [dict(_rows(server, sensor, path)) for sensor, path in files.items()]
     # A fresh server, because the memory that importing took and freed would hide what an export takes.
     with Served(folder, log_level="warning", **settings) as server:
-        server.api.get("/export", params={"from": "2025-12-31", "format": "parquet"}).raise_for_status()
+        for form in ("csv", "json", "parquet"):
+            server.api.get("/export", params={"from": "2025-10-01", "format": form}).raise_for_status()
         for column, sensor in zip(columns, files, strict=True):
             for form in ("csv", "json", "parquet"):
-                column[f"Export as {form}"] = "{:.2f} s, +{:.0f} MB".format(*_export(server, sensor, form))
+                column[f"Export as {form}"] = "{:.2f} s, peak {:.0f} MB".format(*_export(server, sensor, form))
     return columns
 
 

@@ -40,6 +40,7 @@ def workbook(**sheets):
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+    book.create_chartsheet().add_chart(openpyxl.chart.LineChart())
     book.save(saved := io.BytesIO())
     return saved.getvalue()
 
@@ -88,6 +89,8 @@ SAVED = {
     "date in parts": text("{t:%Y,%-m,%-d,%-H,%-M},{v}", "year,month,day,hour,minute,Leq"),
     "end before start": text("{t:%F %H}:59,{t:%F %R},{v}", "End,Start,LAeq"),
     "end only": text(header="End time,LAeq", rows=[(t + timedelta(hours=1), v) for t, v in ROWS]),
+    "a clock two seconds early": text(rows=[(t - timedelta(seconds=2), v) for t, v in ROWS]),
+    "stamps in the middle": text(rows=[(t + timedelta(minutes=30), v) for t, v in ROWS]),
     "units": text("{t:%F %R},{v} dB(A)", "Time,LAeq\n[local],[dB]"),
     "other columns": text("{n},88.1,70.2,{t:%F %R},99,41.5,{v}", "id,LZeq,LA10,time,Battery level,LAmin,LAeq_1h"),
     "newest first": text(rows=ROWS[::-1]),
@@ -259,6 +262,8 @@ REFUSED = {
     "several levels a second": text("{t:%F %R}:00.{n:02},{v}", rows=[(FIRST, 50)] * 50),
     "an hour apart or less": text("{t:%F},{v}", rows=ROWS[::24]),
     "no level from 10 to 150 dB": text("{t:%F %R},0.02"),
+    "looks like a range of times": text("{t:%F %R}-{n:02}:59,{v}", rows=ROWS[:10]),
+    "a year of two digits": text("{t:%y-%m-%d %R},{v}"),
     "is empty": " \n",
     "no row with a date and a level": "time,laeq\n",
     "neither UTF-8 text nor an xlsx": text().encode("utf-16"),
@@ -343,7 +348,8 @@ def test_any_series_is_read_back(first, step, levels, spelling):
     first = first.replace(microsecond=0, tzinfo=UTC)
     rows = [(first + timedelta(seconds=n * step), level) for n, level in enumerate(levels)]
     series = read(text(f"{{t:{spelling}}},{{v}}", rows=rows), timezone="UTC").series
-    assert (series.start, series.step) == (first.timestamp(), step)
+    assert series.step == step
+    assert abs(series.start - first.timestamp()) <= (step / 2 if step >= 60 else 0)
     assert series.leq_db == pytest.approx(levels, abs=1e-12)
 
 

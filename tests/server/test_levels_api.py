@@ -1,15 +1,21 @@
 import csv
 import io
 import json
+import os
+import re
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pytest
 
-from noisenap.levels import importing
+from noisenap.levels import importing, read_series
+from noisenap.sensors import get_sensor
 from tests.conftest import NOW, on_both_databases
-from tests.programs import shared
+from tests.programs import ROOT, shared
+from tests.served import TOKEN
 from tests.server.fleet import Fleet, street
 
 MADRID = ZoneInfo("Europe/Madrid")
@@ -130,7 +136,7 @@ def test_a_bad_file_stores_nothing_and_names_its_cause(gate):
     assert gate.leqs() == []
 
 
-def test_hourly_data_stays_hourly_beside_minutes(gate):
+def test_hourly_data_stays_hourly_beside_minutes(site, gate):
     gate.load(level_file(days=1, step=3600))
     gate.load(level_file(days=1, first=MONDAY + timedelta(1)))
     for step in ("1m", "30m"):
@@ -143,6 +149,9 @@ def test_hourly_data_stays_hourly_beside_minutes(gate):
     assert len(gate.leqs(step="1m", since="2025-09-09")) == 1440
     intervals = [gate.get("/indicators", since=since)["percentile_interval_s"] for since in (None, "2025-09-09")]
     assert intervals == [3600, 60]
+    with site.database.read() as db:
+        fine = read_series(db, get_sensor(db, "gate"), int(MONDAY.timestamp()), NOW, fills_s=1800)
+    assert (fine.step, fine.measured_s.sum()) == (60, 86_400)
 
 
 def test_an_hourly_level_does_not_fill_the_gaps_of_a_measured_hour(gate):
@@ -356,3 +365,22 @@ def test_the_import_and_export_commands(served, tmp_path):
         .stdout.splitlines()[1]
         .startswith("imported,,2025-09-08T00:00:00+02:00,40,45,1,")
     )
+
+
+def test_the_guides_examples_each_get_the_week(served, tmp_path):
+    served.add_sensor("guide")
+    served.api.post("/sensors/guide/import", content=level_file(days=9, step=3600)).raise_for_status()
+    guide = (ROOT / "docs/api.md").read_text().replace("library", "guide").replace("http://127.0.0.1:8000", served.url)
+    blocks = re.findall(r"```(sh|python|text)\n(.*?)```", guide, re.DOTALL)[1:]
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path, "NOISENAP_URL": served.url, "NOISENAP_TOKEN": TOKEN, "no_proxy": "127.0.0.1"}
+    grafana = dict(blocks)["text"].strip().replace("${__from:date:iso}", "2025-09-07T22:00:00.000Z")
+    assert len(served.api.get(grafana.replace("${__to:date:iso}", "2025-09-14T22:00:00.000Z")).json()) == 168
+    shown = [
+        subprocess.check_output([{"sh": "sh", "python": sys.executable}[kind], "-c", code], env=env, cwd=tmp_path)
+        for kind, code in blocks
+        if kind != "text"
+    ]
+    assert len(json.loads(shown[0])["items"]) == len(pd.read_csv(tmp_path / "week.csv")) == 168
+    assert (b"Length: 168" in shown[1], json.loads(shown[3])["stored"]) == (True, 2)
+    assert served.api.get("/sensors/guide/indicators").json()["exclusions"][0]["reason"] == "Lawnmower"

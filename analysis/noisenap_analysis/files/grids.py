@@ -8,7 +8,7 @@ from noisenap_analysis.files.options import ReadOptions, Stamps
 from noisenap_analysis.files.records import Records
 from noisenap_analysis.files.steps import find_step, first_change, phase_of
 from noisenap_analysis.files.tables import counted
-from noisenap_analysis.series import Series, is_plausible
+from noisenap_analysis.series import Series, is_plausible, local_seconds
 from noisenap_analysis.series.decibels import Floats, grouped_energy_mean
 
 MAX_INTERVALS = 16_000_000
@@ -41,7 +41,18 @@ def on_grid(
             "file",
         )
     levels = _filled(records, slots - slots[0], lasted_s / step, notes)
-    return Series(int(slots[0]) * step + phase, step, zone, *levels)
+    return Series(_on_the_clock(int(slots[0]) * step + phase, step, zone, notes), step, zone, *levels)
+
+
+def _on_the_clock(start: int, step: int, zone: str, notes: list[str]) -> int:
+    # An hour logged from 06:59:58 belongs to the day, and one stamped 07:30 is most often the hour from 07:00.
+    if step < 60 or 3600 % step or not (late := int(local_seconds(np.array([start]), zone)[0]) % step):
+        return start
+    shift = -late if late <= step // 2 else step - late
+    notes.append(
+        f"Levels were moved {abs(shift)} s {'earlier' if shift < 0 else 'later'}, to the clock's nearest step."
+    )
+    return start + shift
 
 
 def _step(records: Records, gaps: Floats, expected: int | None, notes: list[str]) -> int:

@@ -58,7 +58,8 @@ def read_levels(source: Source, options: ReadOptions | None = None, name: str | 
     notes: list[str] = []
     records = read_records(sheet, layout, options, notes)
     rows = len(records.wall)
-    ends = layout.is_nti or any(names.END.search(layout.words(column)) for column in layout.time)
+    said = " ".join(map(layout.words, layout.time))
+    ends = layout.is_nti or bool(names.END.search(said) and not names.START.search(said))
     stamps = options.stamps or ("end" if ends else "start")
 
     steps = np.diff(records.wall)

@@ -78,7 +78,9 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
         outside = np.ones_like(timed)
         outside[timed.argmax() : len(timed) - timed[::-1].argmax()] = False
         labelled = [
-            row for row in np.flatnonzero(stray & outside)[:100] if not any(map(str.isdigit, _text(stamps[row])))
+            row
+            for row in np.flatnonzero(stray & outside)[:100].tolist()
+            if not any(map(str.isdigit, _text(stamps[row])))
         ]
         stray[labelled] = False
         refuse(stray, stamps, "is not a date and time; write it like 2024-03-01 07:00", "time_column")

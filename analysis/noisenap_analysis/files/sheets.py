@@ -118,7 +118,7 @@ def open_sheets(source: Source, name: str | None, title: str | None, decode_erro
         book = read_workbook(data, name)
         titles = [found for found in book if title is None or found.casefold() == title.casefold()]
         if not titles:
-            raise InputError(f'{name} has no sheet "{title}"; its sheets are {", ".join(book)}', "sheet")
+            raise InputError(f'{name} has no sheet "{title or "with cells"}"; it has {", ".join(book)}', "sheet")
         return [Sheet(name, book[found], title=found) for found in titles]
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\0" in data[:16] or data.startswith((b"\x1f\x8b", b"\xd0\xcf", b"%PDF", b"PAR1")):

@@ -89,6 +89,8 @@ def parse_stamps(cells: Texts, day_first: bool | None, name: str) -> WrittenTime
             else:
                 month = _MONTHS[match["name"].lower()] if fields.has("name") else fields["month"]
                 wall[shape.rows] = fields.wall(month, fields["day"])
+    _check_offsets(offset, cells, name)
+    _check_short_years([fields for fields in undecided if len(fields.match["year"]) == 2], cells, name)
     if undecided and day_first is None:
         day_first = _day_comes_first(undecided, cells, name)
     for fields in undecided:
@@ -147,6 +149,26 @@ class _Fields:
 
 def _month_starts(first: int, last: int) -> NDArray[np.int64]:
     return np.arange(first, last + 2).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+
+
+def _check_offsets(offset: Floats, cells: Texts, name: str) -> None:
+    given = np.flatnonzero(~np.isnan(offset[:100]))
+    if len(np.unique(offset[given])) > 3:
+        example = cells[given[0]].decode(errors="replace").strip()
+        raise InputError(
+            f'{name}: "{example}" looks like a range of times, not a time with a UTC offset; keep only the start',
+            "time_column",
+        )
+
+
+def _check_short_years(short: list[_Fields], cells: Texts, name: str) -> None:
+    if short:
+        years, firsts = (np.unique(np.concatenate([fields[part] for fields in short])) for part in ("year", "first"))
+        if len(years) > len(firsts):
+            example = cells[short[0].shape.rows][0].decode(errors="replace").strip()
+            raise InputError(
+                f'{name}: "{example}" seems to start with a year of two digits; write it with four', "time_column"
+            )
 
 
 def _day_comes_first(undecided: list[_Fields], cells: Texts, name: str) -> bool:

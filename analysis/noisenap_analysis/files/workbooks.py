@@ -21,12 +21,13 @@ _STRING_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d{1,18})""")
 
 def read_workbook(data: bytes, name: str) -> dict[str, list[list[str]]]:
     """Each sheet's rows by the sheet's name."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
         _check_size(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = ((title, book.get_sheet_by_name(title, load_merged_cells=False)) for title in book.sheet_names)
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        sheets = ((title, book.get_sheet_by_name(title, load_merged_cells=False)) for title in titles)
         return {
             title: [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)] for title, sheet in sheets
         }

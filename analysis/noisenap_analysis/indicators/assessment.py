@@ -73,9 +73,11 @@ class Assessment:
         """The span cut into local dates and periods."""
         zone = self.series.zone
         first = np.datetime64(local_date(self.start, zone))
-        dates = np.arange(first, np.datetime64(local_date(max(self.start, self.end - self.series.step), zone)) + 1)
-        whole = (day_start(day.item(), zone) for day in (first, dates[-1] + 1))
-        edges, walls = wall_blocks(*whole, zone, 3600)
+        dates = np.arange(
+            first, np.datetime64(local_date(max(self.start, self.series.end - self.series.step), zone)) + 1
+        )
+        start, end = (day_start(day.item(), zone) for day in (first, dates[-1] + 1))
+        edges, walls = wall_blocks(start, end, zone, 3600)
         days = np.maximum(walls // DAY_S - first.astype(np.int64), 0)
         cells, size = days * 3 + self.periods.of(walls % DAY_S), len(dates) * 3
         hour_db, hour_s = self.series.means(edges)
@@ -92,7 +94,7 @@ class Assessment:
     @property
     def counted_days(self) -> NDArray[np.bool_]:
         """The dates that the span's coverage is a share of."""
-        return self.table.measured_s.any(axis=1) | self.counts_empty_days
+        return (self.table.measured_s.sum(axis=1) > 0) | self.counts_empty_days
 
 
 def assess(
@@ -120,7 +122,7 @@ def assess(
     series = series.between(start, end)
     if excluded or stuck:
         series = series.without(touched(series, [*excluded, *stuck]))
-    sleeping = touched(series, asleep) & np.isnan(series.leq_db) if asleep else None
+    sleeping = touched(series, asleep) & (series.measured_s < series.step) if asleep else None
     shown = [Span(local_time(since, series.zone), local_time(until, series.zone)) for since, until in stuck]
     return Assessment(series, start, end, periods, min_coverage, span is not None, shown, sleeping)
 

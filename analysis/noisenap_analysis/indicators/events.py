@@ -68,7 +68,7 @@ def find_events(
     spells = series.start + np.column_stack(runs(levels_db > threshold_db)).astype(np.int64) * series.step
     spells = spells[spells[:, 1] - spells[:, 0] >= min_duration_s]
     periods = assessment.periods.of(local_seconds(spells[:, 0], series.zone) % DAY_S)
-    measured = assessment.table.measured_s.any(axis=0)
+    measured = assessment.table.measured_s.sum(axis=0) > 0
     counts = zip(PERIOD_NAMES, np.bincount(periods, minlength=3).tolist(), measured, strict=True)
 
     shown = spells[page or slice(None)]

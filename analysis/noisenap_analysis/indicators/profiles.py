@@ -34,7 +34,7 @@ def find_profiles(assessment: Assessment, calendar: Calendar, block_minutes: int
     """Daily profiles by day type, and one for each weekday."""
     curves = daily_curves(assessment.series, block_minutes)
     if not assessment.counts_empty_days:
-        curves = curves.take(curves.measured_s.any(axis=1))
+        curves = curves.take(curves.measured_s.sum(axis=1) > 0)
     types = calendar.types(curves.dates)
     usual = types == Calendar().types(curves.dates)
     weekdays = (curves.dates - np.datetime64("1970-01-05")).astype(np.int64) % 7

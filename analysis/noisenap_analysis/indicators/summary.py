@@ -78,9 +78,9 @@ def summarise(assessment: Assessment) -> Indicators:
     daily = np.column_stack([daily_levels(assessment), maxima, _percentiles(series.leq_db, places)])
     covered = _coverage(table.measured_s, table.duration_s)
     days = [
-        Day(*figures, Coverage(*coverage), date, slept)
+        Day(*figures, coverage=Coverage(*coverage), date=date, slept=slept)
         for figures, coverage, date, slept in zip(
-            listed(daily), listed(covered, 4), table.dates.tolist(), table.slept.any(axis=1).tolist(), strict=True
+            listed(daily), listed(covered, 4), table.dates.tolist(), (table.slept.sum(axis=1) > 0).tolist(), strict=True
         )
     ]
 
@@ -102,7 +102,7 @@ def summarise(assessment: Assessment) -> Indicators:
         *_percentiles(series.leq_db, places[[0, -1]])[0],
     )
     return Indicators(
-        *listed(figures),
+        *listed(np.array(figures)),
         coverage=Coverage(*listed([share(measured_s.sum(), inside_s.sum()), *share(measured_s, needed_s)], 4)),
         start=local_time(assessment.start, series.zone),
         end=local_time(assessment.end, series.zone),

@@ -72,7 +72,7 @@ def compare_sensors(
                 estimate=figures.estimate.span if figures.estimate else None,
             )
         )
-    return Comparison(*(local_time(at, sensors[0].timezone) for at in (start, end)), items)
+    return Comparison(local_time(start, sensors[0].timezone), local_time(end, sensors[0].timezone), items)
 
 
 def _difference(series: Series, reference: Series) -> list[float]:
