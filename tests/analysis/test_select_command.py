@@ -63,14 +63,29 @@ def test_a_table_saved_another_way_gives_the_same_result(select, streets):
     assert select(text + "\r\n;;\r\n") == select(streets)
 
 
+def test_the_order_of_columns_and_the_spelling_of_a_category_change_nothing(select, streets):
+    streets["copy"] = streets.level
+    respelt = streets[streets.columns[::-1]].copy()
+    respelt.loc[::2, "zone"] = respelt.zone.replace({"homes": "Homes.", "industry": "\uff49ndustry"})
+    result, other = select(streets), select(respelt)
+    assert other == {**result, "selected": result["selected"][::-1]}
+
+
 def test_empty_cells_and_useless_columns_are_handled_and_reported(select, streets):
     streets = streets.sort_values("complaint").assign(row=range(200), street=[f"s{n}" for n in range(200)], year=2024)
     streets.loc[:4, "wind"] = streets.loc[streets.index[:7], "rain"] = np.nan
     streets.loc[streets.index[-3:], "complaint"] = ""
     result = select(streets)
     assert result["selected"] == ["level", "zone"]
-    for note in ("3 rows", '"rain" has 7 empty', '"row" was left out', '"street" was left out', '"year" was left out'):
+    for note in ('no "complaint": 3', '"rain" is empty in 7', '"row" was left out', '"street" was left out', '"year" was left out'):
         assert note in " ".join(result["notes"])
+
+
+def test_two_columns_are_found_among_a_thousand(select):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 1000)).round(2)).add_prefix("c")
+    result = select(table.assign(complaint=table.c3 + table.c700 > 0))
+    assert {"c3", "c700"} <= set(result["selected"]) and len(result["selected"]) < 20
+    assert result["error_after"] < result["error_before"] / 2
 
 
 def test_columns_can_be_kept_ignored_and_capped(select, streets):

@@ -13,6 +13,7 @@ from noisenap_analysis.series.decibels import Floats
 Score = Callable[[Masks], ArrayLike]
 
 _NOVELTY_STEPS = 6
+_EVEN_SIZES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +68,11 @@ class Trials:
         return SearchResult(mask, cost, np.array(self._history), len(self._costs))
 
     def random(self, rows: int) -> Masks:
-        """Random rows, spread evenly over the legal sizes."""
+        """Random rows, spread over the legal sizes."""
         sizes = self.rng.integers(self.fewest, self.most + 1, rows)
+        if self.most > _EVEN_SIZES:
+            # Steps of one feature would never shrink a subset of thousands, so every order of size gets a start.
+            sizes = np.rint(self.most ** (sizes / self.most)).astype(np.int64)
         return _highest(self.rng.random((rows, self.width)), sizes)
 
     def legal(self, bits: Masks, preference: Floats | None = None) -> Masks:

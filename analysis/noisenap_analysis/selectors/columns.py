@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,10 +44,11 @@ def labelled(table: Table, target: int, ignored: Sequence[int] = ()) -> Labelled
         raise InputError(f"{table.name} has {len(table.headings):,} columns; keep {MAX_COLUMNS:,} at most", "file")
     labels = _labels(table, target)
     rows = labels >= 0
-    notes = [] if rows.all() else [f'Left out {(~rows).sum()} rows that have no "{table.headings[target]}".']
+    notes = [] if rows.all() else [f'Rows left out for having no "{table.headings[target]}": {(~rows).sum()}.']
     names, indexes, encoded = [], [], []
     repeats = Counter(table.headings)
-    for index, heading in enumerate(table.headings):
+    # Taken in order of name, so that rearranging a table's columns cannot change the choice.
+    for index, heading in sorted(enumerate(table.headings), key=lambda column: (len(column[1]), column[1].casefold())):
         if index != target and index not in ignored:
             name = heading if heading and repeats[heading] == 1 else f"{heading} (column {index + 1})".strip()
             features, note = _encoded(table, index, rows)
@@ -91,7 +93,7 @@ def _encoded(table: Table, index: int, rows: NDArray[np.bool_]) -> tuple[Floats 
             return None, "was left out: it only numbers the rows"
         features = numbers[rows, None]
         empty = np.isnan(features).sum()
-        note = f"has {empty} empty cells, filled with the mean of the training rows" if empty else ""
+        note = f"is empty in {empty} of {len(features)} rows, which get the training mean" if empty else ""
     if not (np.fmax.reduce(features) > np.fmin.reduce(features)).any():
         return None, "was left out: it never varies"
     return features, note
@@ -113,7 +115,7 @@ def _refuse_stray_text(table: Table, index: int) -> None:
 def _values(table: Table, index: int, numbers: Floats | None) -> list[float | None] | list[str | None]:
     if numbers is not None:
         return [None if np.isnan(number) else number for number in numbers.tolist()]
-    texts = (" ".join(text.casefold().split()) for text in table.texts(index))
+    texts = (" ".join(normalize("NFKC", text).casefold().split()).rstrip(".") for text in table.texts(index))
     return [None if text in _NO_VALUE else text for text in texts]
 
 

@@ -1,13 +1,14 @@
 """Choosing a table's columns on some rows, and measuring the choice on the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.special import betaincc
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.search import Masks, Space, search
 from noisenap_analysis.selectors.columns import Labelled
-from noisenap_analysis.selectors.filter import CorrelationFilter
+from noisenap_analysis.selectors.filter import CorrelationFilter, correlation_ratios
 from noisenap_analysis.selectors.neighbours import NEIGHBOURS, Ints, NeighbourAccuracy
 from noisenap_analysis.series.decibels import Floats
 
@@ -18,6 +19,9 @@ FOLDS = 5
 # The time to score a subset by nearest neighbours grows with the square of the rows.
 MAX_SEARCH_ROWS = 2_000
 MAX_ERROR_ROWS = 30_000
+# A few thousand evaluations could not even try each column of a much wider table.
+MAX_SEARCH_COLUMNS = 200
+_FEWEST_SCREENED = 10
 
 
 class Holdout:
@@ -42,8 +46,9 @@ class Holdout:
         mask = np.ones(len(self._table.names), dtype=np.bool_) if mask is None else mask
         return float(1 - self._accuracy(mask[None, self._table.owners])[0])
 
-    def by_neighbours(self, method: str, space: Space | None = None) -> Masks:
+    def by_neighbours(self, method: str, max_size: int | None = None, kept: Sequence[int] = ()) -> Masks:
         """The columns with the best cross-validated accuracy."""
+        space = Space(len(self._table.names), max_size, kept, np.setdiff1d(self._screened_out(), kept).tolist())
         rows = _thinned(self.training, MAX_SEARCH_ROWS)
         fold_of = np.arange(len(rows)) % FOLDS
         folds = [(self._shuffled(rows[fold_of != fold]), rows[fold_of == fold]) for fold in range(FOLDS)]
@@ -52,9 +57,25 @@ class Holdout:
     def by_filter(self, method: str, selecting: float, rejecting: float) -> Masks:
         """The columns that the correlation filter scores best."""
         features, labels = self.features[self.training], self._table.labels[self.training]
-        return self._search(CorrelationFilter(features, labels, selecting, rejecting), method, None)
+        return self._search(
+            CorrelationFilter(features, labels, selecting, rejecting), method, Space(len(self._table.names))
+        )
 
-    def _search(self, score: Callable[[Masks], Floats], method: str, space: Space | None) -> Masks:
+    def _screened_out(self) -> Ints:
+        """Of a wide table, the columns that relate to the class no more than the luckiest of pure noise would.
+
+        Letting many lucky columns through would fool cross-validation, whose test rows helped to screen them.
+        """
+        relevance, labels = np.zeros(len(self._table.names)), self._table.labels[self.training]
+        if len(relevance) <= MAX_SEARCH_COLUMNS:
+            return np.arange(0)
+        np.maximum.at(relevance, self._table.owners, correlation_ratios(self.features[self.training], labels))
+        classes = len(np.unique(labels))
+        p_values = betaincc((classes - 1) / 2, (len(labels) - classes) / 2, np.minimum(relevance**2, 1))
+        passed = np.clip((p_values * len(relevance) < 1).sum(), _FEWEST_SCREENED, MAX_SEARCH_COLUMNS)
+        return (-relevance).argsort(kind="stable")[passed:]
+
+    def _search(self, score: Callable[[Masks], Floats], method: str, space: Space) -> Masks:
         owners = self._table.owners
         firsts = np.unique(owners, return_index=True)[1]
 
@@ -62,7 +83,7 @@ class Holdout:
             return SIZE_PENALTY * masks.mean(axis=1) - score(masks.take(owners, axis=1))
 
         features = self.features[np.ix_(self.training, firsts)]
-        return search(costs, space or Space(len(firsts)), method, self._seed, features=features).mask
+        return search(costs, space, method, self._seed, features=features).mask
 
     def _shuffled(self, rows: Ints) -> Ints:
         return rows[self._place[rows].argsort()]

@@ -25,9 +25,8 @@ def select(
     """Choose the columns that best predict a class, and give the held-out error before and after."""
     from noisenap_analysis.errors import InputError
     from noisenap_analysis.files import read_table
-    from noisenap_analysis.search import Space
     from noisenap_analysis.selectors.columns import labelled
-    from noisenap_analysis.selectors.holdout import MAX_SEARCH_ROWS, Holdout
+    from noisenap_analysis.selectors.holdout import MAX_SEARCH_COLUMNS, MAX_SEARCH_ROWS, Holdout
 
     cells = read_table(table, sheet=sheet)
     columns = labelled(cells, cells.index(target, "target"), [cells.index(name, "ignore") for name in ignore or ()])
@@ -41,8 +40,10 @@ def select(
     holdout = Holdout(columns, seed)
     if len(holdout.training) > MAX_SEARCH_ROWS:
         progress(f"Searching on a stratified sample of {MAX_SEARCH_ROWS:,} training rows.")
-    mask = holdout.by_neighbours(method, Space(len(columns.names), max_columns, kept))
-    selected = [name for name, chosen in zip(columns.names, mask, strict=True) if chosen]
+    if len(columns.names) > MAX_SEARCH_COLUMNS:
+        progress("The table is wide, so only the columns most related to the target on their own are searched.")
+    mask = holdout.by_neighbours(method, max_columns, kept)
+    selected = [name for _, name, chosen in sorted(zip(columns.indexes, columns.names, mask, strict=True)) if chosen]
     before, after, rows = holdout.error(), holdout.error(mask), len(holdout.held_out)
     if as_json:
         errors = {"error_before": before, "error_after": after}
