@@ -123,9 +123,8 @@ def main() -> None:
     print("\n| Reference windows | Error | Covered | Width |\n|---|---|---|---|")
     mean = means["Reference windows"]
     for name in INDICATORS:
-        print(
-            f"| {name.capitalize()} | {mean[name]:.2f} dB | {mean[name + ' covered']:.0%} | {mean[name + ' width']:.1f} dB |"
-        )
+        covered, width_db = mean[f"{name} covered"], mean[f"{name} width"]
+        print(f"| {name.capitalize()} | {mean[name]:.2f} dB | {covered:.0%} | {width_db:.1f} dB |")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from noisenap_analysis.estimation.fit import FullDays, complete_days, fit_model,
 from noisenap_analysis.estimation.inference import Evidence
 from noisenap_analysis.estimation.kinds import KIND_TYPES, day_kinds
 from noisenap_analysis.estimation.model import INDICATORS, Calibration, SiteModel
-from noisenap_analysis.estimation.spans import excess_db, span_levels
+from noisenap_analysis.estimation.spans import excess, span_levels
 
 __all__ = [
     "CONTEXT_DAYS",
@@ -20,7 +20,7 @@ __all__ = [
     "complete_days",
     "day_kinds",
     "day_levels",
-    "excess_db",
+    "excess",
     "fit_model",
     "full_days",
     "only",

@@ -1,6 +1,8 @@
 """From the blocks that were measured to the kind of each day and the blocks that were not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ from noisenap_analysis.series import DAY_TYPES, DailyCurves
 from noisenap_analysis.series.decibels import Floats
 
 TAIL_DEGREES = 5  # of Student's t
-CALENDAR_TRUST = 0.97
+CALENDAR_TRUST = 0.8  # on a day with levels, which may then overrule it
 ROUNDS = 3
 # How many standard deviations of a block count in full: a siren says little about the day, and less about the week.
 KIND_CLIP, DRIFT_CLIP, DAY_CLIP = 4.0, 2.0, 1.5
@@ -44,6 +46,17 @@ class _Belief:
     surprise: Floats  # the day's scatter as a multiple of the usual variance
 
 
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """Days x blocks of likeliest levels. `variance` gives what stays unknown of weighted sums of a day's blocks, from
+    weights of days x blocks x sums.
+    """
+
+    curves_db: Floats
+    surprise: Floats
+    variance: Callable[[Floats], Floats]
+
+
 class Evidence:
     """Consecutive days' measured blocks, set against a site's model."""
 
@@ -54,16 +67,20 @@ class Evidence:
         self._shapes = drift_shapes(self._scatter_db)
         self._days = len(curves)
         counts = (curves.measured_s > 0).sum(axis=1)
-        self._groups = [self._group(curves, np.flatnonzero(counts == count)) for count in np.unique(counts[counts > 0])]
+        self._heard = counts > 0
+        self._groups = [
+            self._group(curves, np.flatnonzero(counts == count)) for count in np.unique(counts[self._heard])
+        ]
 
     def day_types(self) -> Floats:
         """The probability that each day sounded like each of DAY_TYPES. It never looks at a date."""
         belief = self._believe(np.tile(KIND_SHARES, (self._days, 1)))
         return belief.kinds @ np.eye(len(DAY_TYPES))[KIND_TYPES]
 
-    def expect(self, kinds: NDArray[np.int64]) -> "Expectation":
+    def expect(self, kinds: NDArray[np.int64]) -> Expectation:
         """The likeliest level of every block, given the calendar's kinds and all that was measured."""
-        belief = self._believe(CALENDAR_TRUST * np.eye(len(KINDS))[kinds] + (1 - CALENDAR_TRUST) * KIND_SHARES)
+        trust = np.where(self._heard, CALENDAR_TRUST, 1)[:, None]
+        belief = self._believe(trust * np.eye(len(KINDS))[kinds] + (1 - trust) * KIND_SHARES)
         drift, drift_precision = belief.drift.copy(), belief.drift_precision.copy()
         scatter_db = np.zeros((self._days, len(self._covariance)))
         steps_db = np.zeros((self._days, 1))
@@ -78,12 +95,11 @@ class Evidence:
             step = np.linalg.solve(drift_precision[group.days], group.weighted_shapes @ residual)
             drift[group.days] += step[..., 0]
             scatter_db[group.days[:, None], group.blocks] = (group.precision @ (residual - group.shapes @ step))[..., 0]
-        drift_db = drift @ self._shapes.T
-        curves_db = belief.kinds @ self._usual_db + drift_db + steps_db + scatter_db @ self._covariance
-        return Expectation(curves_db, belief.drift @ self._shapes.T, belief.surprise, self, drift_precision)
+        usual_db = belief.kinds @ self._usual_db
+        curves_db = usual_db + drift @ self._shapes.T + steps_db + scatter_db @ self._covariance
+        return Expectation(curves_db, belief.surprise, partial(self._variance, drift_precision))
 
-    def variance(self, gradients: Floats, drift_precision: Floats) -> Floats:
-        """What stays unknown of weighted sums of a day's blocks. `gradients` is days x blocks x sums."""
+    def _variance(self, drift_precision: Floats, gradients: Floats) -> Floats:
         spread = self._covariance @ gradients
         variance = (gradients * spread).sum(axis=1)
         through_drift = self._shapes.T @ gradients
@@ -119,18 +135,18 @@ class Evidence:
             information[group.days] = weight[:, None, None] * group.information
             evidence[group.days] = weight[:, None] * (group.weighted_shapes @ departure_db[..., None])[..., 0]
 
+        # Each day is first judged alone. Starting from the average kind would take a term break for a drift.
         for group in self._groups:
-            testify(group, np.ones(len(group.days)), (prior[group.days, None] @ group.departures_db)[:, 0])
+            pull = group.departures_db @ group.weighted_shapes.mT
+            by_drift = (pull * np.linalg.solve(group.information + np.eye(size), pull.mT).mT).sum(axis=2)
+            chances, _ = _weigh(group, prior, _squares(group, group.departures_db) - by_drift)
+            testify(group, np.ones(len(group.days)), (chances[:, None] @ group.departures_db)[:, 0])
         drift, precision = neighbour_drift(information, evidence)
         for rounds_left in reversed(range(ROUNDS)):
             for group in self._groups:
                 residuals = _residuals(group, drift)
-                clipped = _clip(residuals, KIND_CLIP * group.scatter_db)
-                degrees = TAIL_DEGREES + group.blocks.shape[1]
-                spreads = (TAIL_DEGREES + ((clipped @ group.precision) * clipped).sum(axis=2)) / degrees
-                odds = prior[group.days] * (spreads / spreads.min(axis=1, keepdims=True)) ** (-degrees / 2)
-                kinds[group.days] = chances = odds / odds.sum(axis=1, keepdims=True)
-                weights = chances / spreads
+                squares = _squares(group, _clip(residuals, KIND_CLIP * group.scatter_db))
+                kinds[group.days], weights = _weigh(group, prior, squares)
                 weight = weights.sum(axis=1)
                 surprise[group.days] = 1 / weight
                 if rounds_left:
@@ -141,23 +157,21 @@ class Evidence:
         return _Belief(kinds, drift, precision, surprise)
 
 
-@dataclass(frozen=True, eq=False)
-class Expectation:
-    """Days x blocks: the likeliest levels, and the drift that the surrounding days show."""
-
-    curves_db: Floats
-    drift_db: Floats
-    surprise: Floats
-    _evidence: Evidence
-    _drift_precision: Floats
-
-    def variance(self, gradients: Floats) -> Floats:
-        """What stays unknown of weighted sums of each day's blocks."""
-        return self._evidence.variance(gradients, self._drift_precision)
-
-
 def _residuals(group: _Group, drift: Floats) -> Floats:
     return group.departures_db - (group.shapes @ drift[group.days, :, None]).mT
+
+
+def _squares(group: _Group, residuals: Floats) -> Floats:
+    return ((residuals @ group.precision) * residuals).sum(axis=2)
+
+
+def _weigh(group: _Group, prior: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """Each kind's probability under Student's t, and the weight that the day then has as evidence."""
+    degrees = TAIL_DEGREES + group.blocks.shape[1]
+    spreads = (TAIL_DEGREES + squares) / degrees
+    odds = prior[group.days] * (spreads / spreads.min(axis=1, keepdims=True)) ** (-degrees / 2)
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    return chances, chances / spreads
 
 
 def _clip(values: Floats, limit: Floats) -> Floats:

@@ -61,8 +61,8 @@ class SiteModel(Record):
             for index, name in enumerate(DAY_TYPES)
         }
 
-    def shifted(self, shift_db: Floats | float) -> "SiteModel":
-        """The same site, louder by that much in each block."""
+    def shifted(self, shift_db: float) -> "SiteModel":
+        """The same site, that much louder."""
         return self.model_copy(update={"curves_db": (np.array(self.curves_db) + shift_db).round(3).tolist()})
 
 

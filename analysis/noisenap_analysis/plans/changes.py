@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
-from noisenap_analysis.estimation import KIND_TYPES, Evidence, complete_days, day_kinds, only
+from noisenap_analysis.estimation import Evidence, complete_days, day_kinds, only
 from noisenap_analysis.estimation.fit import MAD_TO_SD
 from noisenap_analysis.plans.estimates import plan_curves
 from noisenap_analysis.plans.history import DateSpans, within
@@ -17,8 +17,6 @@ from noisenap_analysis.series.decibels import Floats
 SHIFT_DAYS, FEWEST_SHIFT_DAYS = 7, 5
 # A week of wind or rain moves an open site by more than its days vary within the week, so both are allowed for.
 SHIFT_STANDARD_ERRORS, SHIFT_SDS = 3.0, 2.25
-# A day within this many standard deviations of another type's curve is a day of that type, not a shift.
-OTHER_TYPE_SDS = 1.5
 # An audit fails when half of its sleeping blocks miss their estimates by more than both of these.
 MISFIT_DB, MISFIT_SDS = 1.5, 1.3
 
@@ -54,13 +52,13 @@ class RecentDays:
         daily_db = np.nanmean(departures_db[np.arange(len(kinds)), kinds], axis=1)
         shift_db = float(np.median(daily_db))
         standard_error_db = MAD_TO_SD * np.median(np.abs(daily_db - shift_db)) / np.sqrt(len(daily_db))
-        distances = np.sqrt(np.nanmean((departures_db / self._scatter_db[blocks]) ** 2, axis=2))
-        other_type = (distances.min(axis=1) < OTHER_TYPE_SDS) & (
-            KIND_TYPES[distances.argmin(axis=1)] != KIND_TYPES[kinds]
+        as_shift, as_other_types = (
+            np.sqrt(np.nanmean((misses_db / self._scatter_db[blocks]) ** 2, axis=-1))
+            for misses_db in (departures_db[np.arange(len(kinds)), kinds] - shift_db, departures_db)
         )
         scatter_db = np.sqrt(np.array(self._plan.model.covariance_db2)[np.ix_(blocks, blocks)].mean())
         noise_db = max(SHIFT_STANDARD_ERRORS * standard_error_db, SHIFT_SDS * scatter_db)
-        return Shift(shift_db, bool(abs(shift_db) > noise_db and other_type.mean() < 0.5))
+        return Shift(shift_db, bool(abs(shift_db) > noise_db and as_shift.mean() < as_other_types.min(axis=1).mean()))
 
     def audits(self, after: date) -> dict[date, bool]:
         """For each full day after that date, whether it sounded as the awake blocks said it would."""

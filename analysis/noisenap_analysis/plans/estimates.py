@@ -21,7 +21,7 @@ from noisenap_analysis.estimation import (
     complete_days,
     day_kinds,
     day_levels,
-    excess_db,
+    excess,
     only,
     span_levels,
 )
@@ -208,8 +208,7 @@ def estimate_span(
             days,
             np.concatenate([stretch.curves.dates[known] for stretch, known in used]),
             np.concatenate([stretch.widths_db[known] for stretch, known in used]),
-            excess_db(missed, estimated, prior_db, PLAN_EXCESS_DAYS) * ~measured[:, None],
-            PLAN_EXCESS_DAYS + len(missed),
+            excess(missed, estimated, prior_db, PLAN_EXCESS_DAYS),
             stretches[0].periods,
         )
         figures = _named(levels_db.round(2).ravel().tolist())

@@ -14,7 +14,7 @@ from noisenap_analysis.estimation import (
     FullDays,
     SiteModel,
     day_levels,
-    excess_db,
+    excess,
     fit_model,
     only,
 )
@@ -67,9 +67,12 @@ class Trial:
         # A site as regular as a machine hall has none of a street's rare loud events.
         liveliness = min(float(np.abs(self.errors_db[:, LDEN]).mean()) / LIVELY_ERROR_DB, 1)
         prior_db = liveliness * np.array(typical.excess_db)
-        excess = excess_db(self.missed_exposure, self.days.estimated_exposure, prior_db, TYPICAL_EXCESS_DAYS)
+        found = excess(self.missed_exposure, self.days.estimated_exposure, prior_db, TYPICAL_EXCESS_DAYS)
         return Calibration(
-            below=below.round(3).tolist(), above=above.round(3).tolist(), excess_db=excess.round(3).tolist(), days=count
+            below=below.round(3).tolist(),
+            above=above.round(3).tolist(),
+            excess_db=found.db.round(3).tolist(),
+            days=count,
         )
 
 

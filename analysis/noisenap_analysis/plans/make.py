@@ -64,9 +64,8 @@ def _baselines(held_out: HeldOut, size: int, n_blocks: int, seed: int) -> Baseli
 def _cautions(held_out: Quality, baselines: Baselines, hours_awake: float) -> list[str]:
     cautions = []
     if abs(held_out.hours_awake - hours_awake) > 0.5:
-        cautions.append(
-            f"The search is unsteady here: on the test runs, which the quality is of, it chose {held_out.hours_awake:g} hours."
-        )
+        hours = held_out.hours_awake
+        cautions.append(f"The search is unsteady here: its quality is that of test runs with {hours:g} hours awake.")
     if held_out.days < LEARNING_DAYS:
         cautions.append(f"{held_out.days} complete days make a rough plan; {LEARNING_DAYS} or more are better.")
     if held_out.lden_error_db > LDEN_LIMIT_DB:
