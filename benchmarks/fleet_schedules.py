@@ -3,7 +3,6 @@
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from noisenap.schedules import ScheduleOrder, get_schedule, set_schedule, standi
 from noisenap.schedules.delivery import answer_status
 from noisenap.schedules.states import write_state
 from noisenap.sensors import NewSensor, add_sensor
-from noisenap.settings import Settings
+from noisenap.settings import load_settings
 from noisenap.store import Site
 from noisenap.store.migrate import migrate
 
@@ -31,7 +30,9 @@ def cpu_ms(work: Callable[[], object]) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        site = Site.open(Settings(data_dir=Path(folder)), SimulatedClock(NOW))
+        site = Site.open(
+            load_settings(data_dir=folder, database_url=f"sqlite:///{folder}/fleet.db"), SimulatedClock(NOW)
+        )
         migrate(site.database)
         author, order = site.author("benchmark"), ScheduleOrder.model_validate({"blocks": [8, 16, 17, 30, 44]})
         with site.database.write() as db:

@@ -8,8 +8,6 @@ import pytest
 
 from benchmarks.replay import LOCKDOWN, replay
 from benchmarks.replay_sites import Site
-from noisenap.levels.importing import import_file
-from noisenap.sensors import get_sensor
 from noisenap_analysis.files import ReadOptions, read_levels
 from noisenap_analysis.indicators import assess, summarise
 from noisenap_analysis.plans import PlanRequest, Policy, between_dates, estimate_span, load_plan
@@ -142,19 +140,27 @@ def test_a_manual_sensor_given_back_to_the_planner_wakes_to_learn(fleet):
     assert box.get()["blocks"] is None and "of the 28 complete days" in box.get()["reason"]
 
 
-def test_imported_history_or_a_neighbours_plan_gives_a_provisional_start(fleet, site):
+def import_hours(fleet, sensor_id, sound):
+    hours = sound.coarsened(3600)
+    rows = (f"{np.datetime64(int(t), 's')}Z,{level:.1f}" for t, level in zip(hours.instants, hours.leq_db, strict=True))
+    file = "\n".join(["timestamp,laeq", *rows])
+    assert fleet.api.post(f"/sensors/{sensor_id}/import", files={"file": ("history.csv", file)}).is_success
+
+
+def test_hourly_history_imported_later_does_not_upset_a_plan_of_half_hours(fleet):
+    box = fleet.add(sound=street(days=18), settings={"learning_days": 14}).learn(14)
+    import_hours(fleet, "a", street(date(2025, 12, 29), days=7))
+    schedule = box.learn(4).get()
+    assert (schedule["block_minutes"], schedule["withheld"], schedule["version"]) == (30, None, 1)
+    assert box.get("/estimates")["days"][-1]["lden"]
+
+
+def test_imported_history_or_a_neighbours_plan_gives_a_provisional_start(fleet):
     sound = street(days=5)
     box, neighbour = fleet.add("a", sound), fleet.add("b", sound)
     box.check_in()
     fleet.planner.catch_up()
-    history = street(date(2025, 11, 3), days=28).coarsened(3600)
-    rows = [
-        f"{np.datetime64(int(t), 's')}Z,{level:.1f}" for t, level in zip(history.instants, history.leq_db, strict=True)
-    ]
-    with site.database.read() as db:
-        sensor = get_sensor(db, "a")
-    file = "\n".join(["timestamp,laeq", *rows]).encode()
-    import_file(site.database, sensor, file, "history.csv", ReadOptions(), site.author("test"))
+    import_hours(fleet, "a", street(date(2025, 11, 3), days=28))
     fleet.planner.catch_up()
     own = box.get()
     assert own["provisional"] and own["block_minutes"] == 60 and own["full_days"][0][0] >= "2026-01-05"
@@ -200,7 +206,9 @@ def test_months_at_gracia_go_as_in_the_analysis_replay_and_the_lockdown_is_flagg
         box.measure(day_start(day + timedelta(1), ZONE) - 60)
         fleet.planner.catch_up()
         box.check_in()
-        notices.setdefault(box.get()["notice_since"], box.get()["notice"]) if day >= LOCKDOWN else None
+        if day >= LOCKDOWN:
+            schedule = box.get()
+            notices[schedule["notice_since"]] = schedule["notice"]
     box.measure(box.sound.end)
 
     assert {day: box.hours_measured(day) for day in expected.hours_awake} == expected.hours_awake

@@ -70,12 +70,16 @@ def decide(db: Connection, site: Site, sensor: Sensor, change: int) -> Review:
     if not changed and state.findings.reviewed_through == yesterday:
         return Review(change, progress, None, state.findings.latest_day)
 
+    plan = _plan_in_use(db, state)
+
     def read_levels(first: date, last: date) -> Series:
-        return read_dates(db, sensor, min(max(first, progress.first), last), last)
+        # Once the blocks are settled, an import of coarser levels must not make the rest too coarse for them.
+        block_minutes = state.wire.block_minutes if plan or state.mode == "manual" else None
+        return read_dates(db, sensor, min(max(first, progress.first), last), last, block_minutes)
 
     decision = None
     if state.mode != "always-on":
-        plan, life = _plan_in_use(db, state), state.life
+        life = state.life
         if changed and plan is None:  # an import or a new setting may be what a withheld plan was waiting for
             life = life.model_copy(update={"next_plan": None})
         watched = watched_dates(db, sensor)
@@ -117,12 +121,8 @@ def give_up(db: Connection, site: Site, sensor_key: int, error: str) -> None:
         span = stored_span(db, sensor)
         write_state(db, sensor, renew_at=site.clock.now() + DAY_S)
         known = db.scalar(select(schedule_states.c.findings).where(schedule_states.c.sensor == sensor_key)) or {}
-        _close(
-            db,
-            sensor,
-            Findings.model_validate(known | {"withheld": _FAILED + error}),
-            span[1] // 3600 + 23 if span else 0,
-        )
+        findings = Findings.model_validate(known | {"withheld": _FAILED + error})
+        _close(db, sensor, findings, span[1] // 3600 + 23 if span else 0)
 
 
 def _close(db: Connection, sensor: Sensor, findings: Findings, review_hour: int) -> None:
@@ -151,8 +151,7 @@ def _follow(db: Connection, state: State, decision: Decision, today: date, autho
     """Whether that took a new version."""
     blocks, plan_id = state.wire.awake, None
     if plan := decision.plan:
-        plan = plan if decision.action in ("shift", "restore") else marked(plan, state)
-        plan_id = store_plan(db, state.sensor, plan, _policy(state).request, author)
+        plan_id = store_plan(db, state.sensor, marked(plan, state), _policy(state).request, author)
         blocks = Blocks(plan.blocks, plan.block_minutes)
         put_in_force(db, state.sensor, plan_id, today + _DAY)
     elif decision.action in ("learn", "hold"):

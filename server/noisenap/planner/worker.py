@@ -35,8 +35,9 @@ _DATABASE_DOWN = (OperationalError, InterfaceError)
 
 def run(site: Site) -> None:
     """Work until the process ends, riding out a dead database."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that joblib stops its own processes
     planner, trouble = Planner(site), None
+    if planner.workers > 1:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that joblib stops its own processes
     while True:
         try:
             busy, trouble = planner.step(), None
@@ -55,7 +56,7 @@ class Planner:
         self._site = site
         self._next_look = self._next_sweep = 0.0
         self._seen_change = -1
-        self._workers = site.settings.planner_workers or max((os.cpu_count() or 1) // 2, 1)
+        self.workers = site.settings.planner_workers or max((os.cpu_count() or 1) // 2, 1)
 
     def catch_up(self) -> None:
         """Do all that is due, for a simulation that holds its clock meanwhile."""
@@ -87,7 +88,7 @@ class Planner:
                 due.forget_old_jobs(db, self._site.clock.now())
 
     def _work(self) -> bool:
-        most = _CLUSTER_JOBS_AT_ONCE if self._site.settings.cluster else max(_JOBS_AT_ONCE, 2 * self._workers)
+        most = _CLUSTER_JOBS_AT_ONCE if self._site.settings.cluster else max(_JOBS_AT_ONCE, 2 * self.workers)
         if not (taken := claims.claim(self._site, most)):
             return False
         with claims.holding(self._site, taken):
@@ -113,7 +114,7 @@ class Planner:
         for job in taken:
             with self._guarding(job), site.database.read() as db:
                 tasks[job.id] = plans.read_task(db, read_state(db, site, _sensor(db, job)), job)
-        where = (self._workers, site.settings.cluster) if len(tasks) > 1 else (1, None)
+        where = (self.workers, site.settings.cluster) if len(tasks) > 1 else (1, None)
         try:
             made = run_jobs(plans.attempt, [(task,) for task in tasks.values()], *where)
         except Exception as error:

@@ -1,5 +1,6 @@
 """What a sleeping sensor's days were like. They are worked out when asked for, and never stored among the readings."""
 
+import math
 from datetime import date, timedelta
 
 from pydantic import BaseModel, Field
@@ -63,7 +64,5 @@ def _evidence(db: Connection, sensor: Sensor, first: date, last: date) -> tuple[
     if not (plans := plans_between(db, sensor, first, last)):
         return None
     context = timedelta(days=CONTEXT_DAYS)
-    series = read_dates(db, sensor, first - context, last + context)
-    # Imported hours among the minutes make the whole series hourly, which a model of half hours cannot use.
-    usable = [(since, plan) for since, plan in plans if plan.block_minutes * 60 % series.step == 0]
-    return (usable, series) if usable else None
+    block_minutes = math.gcd(*(plan.block_minutes for _, plan in plans))
+    return plans, read_dates(db, sensor, first - context, last + context, block_minutes)

@@ -21,10 +21,10 @@ def stored_dates(db: Connection, sensor: Sensor) -> DateSpan | None:
     return span and (local_date(span[0], sensor.timezone), local_date(span[1] - 1, sensor.timezone))
 
 
-def read_dates(db: Connection, sensor: Sensor, first: date, last: date) -> Series:
-    """Those local dates, both included, without the maxima."""
+def read_dates(db: Connection, sensor: Sensor, first: date, last: date, block_minutes: int | None = None) -> Series:
+    """Those local dates, both included, without the maxima, and without any levels too coarse for such blocks."""
     start, end = (day_start(day, sensor.timezone) for day in (first, last + timedelta(days=1)))
-    return replace(read_series(db, sensor, start, end), lmax_db=None)
+    return replace(read_series(db, sensor, start, end, block_minutes and block_minutes * 60), lmax_db=None)
 
 
 def read_training(
