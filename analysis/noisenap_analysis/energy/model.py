@@ -22,8 +22,8 @@ class Power(Record):
 
     board: str | BoardProfile = "pico-w"
     meter: str | MeterProfile = "pcb-artists"
-    meter_switched: bool = Field(False, description="The meter's supply is cut while the sensor sleeps")
-    battery_mah: float = Field(3000, gt=0, le=1e7)
+    meter_switched: bool = Field(default=False, description="The meter's supply is cut while the sensor sleeps")
+    battery_mah: float = Field(default=3000, gt=0, le=1e7)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

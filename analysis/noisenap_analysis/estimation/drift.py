@@ -40,4 +40,4 @@ def neighbour_drift(information: Floats, evidence: Floats) -> tuple[Floats, Floa
     chunks = [_WEIGHTS[: days - day] @ rows[day : day + _WEIGHTS.shape[1]] for day in range(0, days, _CHUNK_DAYS)]
     sums = np.concatenate(chunks).reshape(days, shapes + 1, shapes)
     precision = sums[:, :-1] + np.eye(shapes)
-    return np.linalg.solve(precision, sums[:, -1, :, None])[..., 0], precision
+    return np.linalg.solve(precision, sums[:, -1, :, None])[..., 0].astype(np.float64), precision

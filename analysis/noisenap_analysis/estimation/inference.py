@@ -118,7 +118,8 @@ class Evidence:
         source = np.cumsum(own) * own
         own[0] = True
         covariance = self._covariance[blocks[own, :, None], blocks[own, None, :]]
-        precision = np.linalg.inv(covariance * (1 + part_noise[own, None] * np.eye(blocks.shape[1])))[source]
+        noisy = covariance * (1 + part_noise[own, None] * np.eye(blocks.shape[1]))
+        precision = np.linalg.inv(noisy).astype(np.float64)[source]
         shapes = self._shapes[blocks]
         weighted = shapes.mT @ precision
         departures_db = curves.leq_db[cells][:, None] - self._usual_db.T[blocks].mT

@@ -22,10 +22,14 @@ Widths = Annotated[list[Annotated[float, Field(gt=0, le=1000)]], Field(min_lengt
 class Calibration(Record):
     """How the estimates erred on held-out days. The defaults are typical of city streets."""
 
-    below: Widths = Field([1.4, 1.45, 1.35, 1.6, 1.45], description="Standard errors down to each 90% interval's foot")
-    above: Widths = Field([2.8, 2.4, 2.2, 3.0, 3.1], description="Standard errors up to its top")
-    excess_db: PerPeriod = Field([0.45, 0.45, 0.4], description="Sleeping energy that each period's estimates missed")
-    days: int = Field(0, ge=0)
+    below: Widths = Field(
+        default=[1.4, 1.45, 1.35, 1.6, 1.45], description="Standard errors down to each 90% interval's foot"
+    )
+    above: Widths = Field(default=[2.8, 2.4, 2.2, 3.0, 3.1], description="Standard errors up to its top")
+    excess_db: PerPeriod = Field(
+        default=[0.45, 0.45, 0.4], description="Sleeping energy that each period's estimates missed"
+    )
+    days: int = Field(default=0, ge=0)
 
 
 class SiteModel(Record):

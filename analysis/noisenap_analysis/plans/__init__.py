@@ -1,7 +1,8 @@
 """When a sensor should be awake, and what its days were like although it slept."""
 
 from noisenap_analysis.estimation import CONTEXT_DAYS
-from noisenap_analysis.plans.estimates import DayEstimate, SpanEstimate, estimate_days, estimate_span
+from noisenap_analysis.plans.estimates import estimate_days, estimate_span, estimate_span_and_days
+from noisenap_analysis.plans.figures import DayEstimate, SpanEstimate
 from noisenap_analysis.plans.history import between_dates, count_complete_days
 from noisenap_analysis.plans.lifecycle import Decision, review
 from noisenap_analysis.plans.make import make_plan
@@ -27,6 +28,7 @@ __all__ = [
     "count_complete_days",
     "estimate_days",
     "estimate_span",
+    "estimate_span_and_days",
     "full_day_spans",
     "load_plan",
     "make_plan",

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from noisenap_analysis.estimation import Evidence, complete_days, day_kinds, only
 from noisenap_analysis.estimation.fit import MAD_TO_SD
-from noisenap_analysis.plans.estimates import plan_curves
 from noisenap_analysis.plans.history import DateSpans, within
 from noisenap_analysis.plans.plan import Plan
+from noisenap_analysis.plans.stretches import plan_curves
 from noisenap_analysis.series import Calendar, Series, without_stuck
 from noisenap_analysis.series.decibels import Floats
 

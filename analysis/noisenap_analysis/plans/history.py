@@ -86,7 +86,9 @@ def history(series: Series, calendar: Calendar, block_minutes: int, watched: Dat
     ordinary = ~within(curves.dates[full.index], watched)
     if ordinary.sum() >= FEWEST_DAYS:
         full = full.take(ordinary)
-    counts = dict(zip(DAY_TYPES, np.bincount(KIND_TYPES[full.kinds], minlength=3).tolist(), strict=True))
+    counts: dict[str, int] = dict(
+        zip(DAY_TYPES, np.bincount(KIND_TYPES[full.kinds], minlength=3).tolist(), strict=True)
+    )
     lacking = [name for name, count in counts.items() if count < FEWEST_OF_A_TYPE]
     if lacking and (len(lacking) > 1 or lacking == ["working"] or not _unused(lacking[0], kinds)):
         found = " and ".join(f'{counts[name]} of type "{name}"' for name in lacking)

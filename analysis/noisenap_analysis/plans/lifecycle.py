@@ -102,8 +102,9 @@ class _Review:
         recent = RecentDays(plan, recent_series, self.calendar, self.watched)
         outdated = life.pattern_since is not None and not plan.provisional and plan.trained.last < life.pattern_since
         relearning = outdated or (bool(life.relearns) and life.relearns[-1][1] >= self.today)
-        learnt = date.min if plan.provisional else plan.trained.last
-        audits = {} if relearning else recent.audits(max(learnt, life.judged_until or date.min))
+        # A provisional plan is there to spare a battery the learning, so it waits for its audits to add up.
+        judged = max(plan.trained.last, life.judged_until or date.min)
+        audits = {} if relearning or plan.provisional else recent.audits(judged)
         last_audits = list(audits)[-FAILED_AUDITS:]
         if len(last_audits) == FAILED_AUDITS and not any(audits[day] for day in last_audits):
             return self._changed(plan, recent_series, last_audits)
@@ -162,7 +163,7 @@ class _Review:
             )
         first, last = relearning.relearns[-1]
         changes = {
-            "former_plan": None if plan.provisional else plan,
+            "former_plan": plan,
             "former_since": life.pattern_since,
             "pattern_since": since,
             "next_plan": last + timedelta(days=1),

@@ -76,8 +76,8 @@ class Plan(Record):
     periods: Periods
     block_minutes: BlockMinutes
     blocks: list[int] = Field(min_length=1)
-    provisional: bool = Field(False, description="Learnt elsewhere, so its quality is not this sensor's")
-    notes: list[str] = Field([], description="What a user should know before trusting it")
+    provisional: bool = Field(default=False, description="Learnt elsewhere, so its quality is not this sensor's")
+    notes: list[str] = Field(default=[], description="What a user should know before trusting it")
     trained: Training
     quality: Quality
     baselines: Baselines

@@ -19,14 +19,21 @@ class Policy(Record):
     """One sensor's settings. The days between audits are in `request`."""
 
     request: PlanRequest = PlanRequest()
-    learning_days: int = Field(LEARNING_DAYS, ge=FEWEST_DAYS, le=366)
-    relearning_days: int = Field(FEWEST_DAYS, ge=FEWEST_DAYS, le=366)
-    lden_limit_db: float = Field(LDEN_LIMIT_DB, gt=0, description="A plan that errs by more is not used by itself")
-    shift_db: float = Field(2.0, gt=0, description="The smallest change of level to flag")
-    yearly_hours: float | None = Field(
-        None, gt=0, le=366 * 24, description="Hours awake in a calendar year; by default the plan's and two more a day"
+    learning_days: int = Field(default=LEARNING_DAYS, ge=FEWEST_DAYS, le=366)
+    relearning_days: int = Field(default=FEWEST_DAYS, ge=FEWEST_DAYS, le=366)
+    lden_limit_db: float = Field(
+        default=LDEN_LIMIT_DB, gt=0, description="A plan that errs by more is not used by itself"
     )
-    audit_phase: int = Field(0, description="Any number of the sensor's own, so that a fleet's audits are spread out")
+    shift_db: float = Field(default=2.0, gt=0, description="The smallest change of level to flag")
+    yearly_hours: float | None = Field(
+        default=None,
+        gt=0,
+        le=366 * 24,
+        description="Hours awake in a calendar year; by default the plan's and two more a day",
+    )
+    audit_phase: int = Field(
+        default=0, description="Any number of the sensor's own, so that a fleet's audits are spread out"
+    )
 
 
 class Life(Record):
@@ -34,14 +41,16 @@ class Life(Record):
 
     format_version: Literal[1] = 1
     next_plan: date | None = None
-    pattern_since: date | None = Field(None, description="Earlier days sounded different and are not learnt from")
-    interludes: list[tuple[date, date]] = Field([], description="Changes of pattern that have passed")
-    former_plan: Plan | None = Field(None, description="The plan before the last change, in case it passes")
+    pattern_since: date | None = Field(
+        default=None, description="Earlier days sounded different and are not learnt from"
+    )
+    interludes: list[tuple[date, date]] = Field(default=[], description="Changes of pattern that have passed")
+    former_plan: Plan | None = Field(default=None, description="The plan before the last change, in case it passes")
     former_since: date | None = None
-    relearns: list[tuple[date, date]] = Field([])
-    skipped_audits: list[date] = Field([], description="Given up to pay for watches and relearning")
-    suspect_since: date | None = Field(None, description="When the level last jumped as a broken meter's does")
-    judged_until: date | None = Field(None, description="Audits up to this date have been acted on")
+    relearns: list[tuple[date, date]] = Field(default=[])
+    skipped_audits: list[date] = Field(default=[], description="Given up to pay for watches and relearning")
+    suspect_since: date | None = Field(default=None, description="When the level last jumped as a broken meter's does")
+    judged_until: date | None = Field(default=None, description="Audits up to this date have been acted on")
 
 
 def full_day_spans(policy: Policy, life: Life, first: date, last: date) -> list[tuple[date, date]]:

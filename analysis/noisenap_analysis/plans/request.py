@@ -37,16 +37,22 @@ class PlanRequest(Record):
 
     objective: Literal["levels", "paper"] = "levels"
     method: Literal["ga", "pso", "abc", "bbbc", "hill", "cluster"] = "ga"
-    seed: int = Field(0, ge=0, lt=2**63)
-    budget_hours: float | None = Field(None, gt=0, le=24, description="The most hours awake a day")
-    target_error_db: float | None = Field(None, gt=0, description="The fewest hours with this mean daily Lden error")
-    battery_days: float | None = Field(None, gt=0, description="The most hours that let the battery last this long")
-    blocks: list[int] | None = Field(None, min_length=1, max_length=144, description="Assess these; do not search")
-    block_minutes: BlockMinutes | None = Field(None, description="By default 30, or the levels' step if longer")
-    forced_on: Times = Field([], description="Times always awake, such as 09:00-10:00")
-    forced_off: Times = Field([], description="Times never awake")
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    budget_hours: float | None = Field(default=None, gt=0, le=24, description="The most hours awake a day")
+    target_error_db: float | None = Field(
+        default=None, gt=0, description="The fewest hours with this mean daily Lden error"
+    )
+    battery_days: float | None = Field(
+        default=None, gt=0, description="The most hours that let the battery last this long"
+    )
+    blocks: list[int] | None = Field(
+        default=None, min_length=1, max_length=144, description="Assess these; do not search"
+    )
+    block_minutes: BlockMinutes | None = Field(default=None, description="By default 30, or the levels' step if longer")
+    forced_on: Times = Field(default=[], description="Times always awake, such as 09:00-10:00")
+    forced_off: Times = Field(default=[], description="Times never awake")
     periods: Periods = EU
-    audit_every_days: int = Field(AUDIT_EVERY_DAYS, ge=0, le=366, description="0 for none")
+    audit_every_days: int = Field(default=AUDIT_EVERY_DAYS, ge=0, le=366, description="0 for none")
     power: Power = Power()
 
     @model_validator(mode="after")

@@ -31,7 +31,7 @@ def estimate(
     """Each day's levels, and the whole span's, from the blocks that were measured, with 90% intervals."""
     from dataclasses import replace
 
-    from noisenap_analysis.plans import estimate_days, estimate_span, read_plan
+    from noisenap_analysis.plans import estimate_span_and_days, read_plan
     from noisenap_analysis.plans.calendars import parse_dates
 
     plan = read_plan(plan_file)
@@ -41,8 +41,7 @@ def estimate(
     # --timezone says how to read the file's clock; the days and blocks stay those of the plan's site.
     series = replace(series, zone=plan.timezone)
     dates = planning.dates_in(series, first, end)
-    days = estimate_days(plan, series, *dates, day_calendar)
-    span = estimate_span(plan, series, *dates, day_calendar, watched=watches)
+    span, days = estimate_span_and_days(plan, series, *dates, day_calendar, watched=watches)
     if as_json:
         print_json({"span": span.model_dump(mode="json"), "days": [day.model_dump(mode="json") for day in days]})
         return
