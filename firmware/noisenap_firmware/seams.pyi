@@ -45,12 +45,16 @@ class Board(Protocol):
     def feed(self) -> None:
         """Reassure the watchdog."""
 
+    def tidy_heap(self) -> None:
+        """Collect garbage now, so that what lives on is not scattered among it."""
+
     def idle(self, ms: int, may_doze: bool = False) -> None:
         """Wait, keeping exact time. Dozing stops the clocks of the buses."""
 
     def rest(self, ms: int, retain: dict) -> None:
         """Sleep as deeply as the board can. This may restart the program instead of returning."""
 
+    def restart(self) -> None: ...
     def set_rtc(self, unix_s: int) -> None:
         """Set the time that certificates are checked against."""
 

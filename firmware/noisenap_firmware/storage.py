@@ -42,12 +42,19 @@ class Storage:
         except OSError:
             return None
 
-    def write(self, name: str, *parts: bytes) -> bool:
+    def read_into(self, name: str, buffer: bytearray) -> int:
+        """How many bytes there were."""
+        try:
+            with open(self._folder + name, "rb") as file:
+                return file.readinto(buffer) or 0
+        except OSError:
+            return 0
+
+    def write(self, name: str, data: "bytes | memoryview") -> bool:
         draft = self._folder + "draft"
         try:
             with open(draft, "wb") as file:
-                for part in parts:
-                    file.write(part)
+                file.write(data)
             os.rename(draft, self._folder + name)
         except OSError:
             return False

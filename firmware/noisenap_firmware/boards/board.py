@@ -1,5 +1,6 @@
 """What MicroPython offers everywhere. By itself this is the unix port: no radio, watchdog or battery."""
 
+import gc
 import sys
 import time
 
@@ -44,6 +45,9 @@ class Board:
     def feed(self) -> None:
         if self._watchdog:
             self._watchdog.feed()
+
+    def tidy_heap(self) -> None:
+        gc.collect()
 
     def idle(self, ms: int, may_doze: bool = False) -> None:
         # A doze ends early at any interrupt, so this goes by the clock.

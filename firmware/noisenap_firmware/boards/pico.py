@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 VSYS_PIN = 29
 RADIO_SELECT_PIN = 25
-WATCHDOG_CTRL_CLEAR = 0x4005B000  # The alias of WATCHDOG_CTRL that clears the bits written to it.
+WATCHDOG_CTRL = 0x40058000
 WATCHDOG_ENABLE = 1 << 30
 
 
@@ -29,7 +29,8 @@ class PicoW(Chip):
         super().__init__(settings, PicoWifi(settings.wifi))
 
     def stop_watchdog(self) -> None:
-        machine.mem32[WATCHDOG_CTRL_CLEAR] = WATCHDOG_ENABLE
+        """MicroPython has no call for it, but the RP2040 has a bit."""
+        machine.mem32[WATCHDOG_CTRL] &= ~WATCHDOG_ENABLE
 
     def _doze(self, ms: int) -> None:
         machine.lightsleep(ms)

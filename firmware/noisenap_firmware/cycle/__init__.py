@@ -16,6 +16,7 @@ BATTERY_EVERY_MS = 600_000
 RECOVERY_V = 0.2
 RESYNC_MS = 45_000  # Time to restart, join the network and ask the time before a block.
 LEAST_REST_MS = 20_000
+MOST_STARVED_CHECKINS = 4
 REACHABLE_MS = 120_000  # A sleeping board does not answer on USB, so it stays up this long after power-on.
 
 
@@ -38,7 +39,7 @@ class Cycle:
         self.battery_low, self.recorder.fault, unreported = retained
         self.recorder.unreported.update(unreported)
         self.battery_v: "float | None" = None
-        self._battery_due_ms = 0
+        self._battery_due_ms = self._starved = 0
         self.error: "Exception | None" = None
         """Why the latest check-in failed."""
         if not board.retained:
@@ -89,6 +90,7 @@ class Cycle:
         """Whether all went well."""
         # Starting the radio is when a weak battery gives out.
         self.journal.flush()
+        self.board.tidy_heap()
         visit = CheckIn(self)
         self.error, complete = None, True
         try:
@@ -100,6 +102,9 @@ class Cycle:
             if complete:
                 self.pacing.succeeded()
         self.clock.save()
+        self._starved = self._starved + 1 if isinstance(self.error, MemoryError) else 0
+        if self._starved == MOST_STARVED_CHECKINS:
+            raise MemoryError("only a restart can mend the heap")
         if self.extension and complete:
             self.journal.flush()
             self.extension.finished(visit.reported)

@@ -7,6 +7,7 @@ from noisenap_firmware.uplink.link import Link
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.cycle import Cycle
+    from noisenap_firmware.journal.batch import Batch
     from noisenap_firmware.uplink.link import Receipt
 
 LONGEST_MS = 600_000
@@ -67,20 +68,22 @@ class CheckIn:
             due = journal.due(self._server_now)
             if not due:
                 return
-            batch = journal.batch(due[0], due[1], pacing.batch_minutes)
-            retry = []
-            if batch.runs:
-                try:
-                    receipt = self._link.send_levels(batch.runs)
-                except LinkError:
-                    pacing.batch_unanswered(batch.end - batch.first)
-                    raise
-                pacing.batch_answered()
-                pacing.succeeded()
-                retry, self._server_now = receipt.retry, receipt.now
-                self.useful_until_ms = self._cycle.board.uptime_ms()
-            journal.confirm(batch, retry, self._server_now)
-            batch = None  # Two batches at once would double the peak of the heap.
+            self._cycle.board.tidy_heap()
+            try:
+                self._send(journal.batch(due[0], due[1], pacing.batch_minutes))
+            except (LinkError, MemoryError):
+                pacing.batch_unanswered(min(due[1] - due[0], pacing.batch_minutes))
+                raise
+
+    def _send(self, batch: "Batch") -> None:
+        cycle, retry = self._cycle, []
+        if batch.minutes:
+            receipt = self._link.send_levels(batch.pieces)
+            retry, self._server_now = receipt.retry, receipt.now
+            self.useful_until_ms = cycle.board.uptime_ms()
+            cycle.pacing.batch_answered()
+            cycle.pacing.succeeded()
+        cycle.journal.confirm(batch, retry, self._server_now)
 
     def _report(self) -> None:
         cycle = self._cycle

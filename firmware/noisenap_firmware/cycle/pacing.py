@@ -15,7 +15,7 @@ LOW_BATTERY_GAP_S = 24 * HOUR_S
 MOST_BACKOFF_S = 4 * HOUR_S
 MOST_BACKOFF_WITHOUT_CLOCK_S = HOUR_S // 2  # Until it learns the time the sensor cannot sleep, which costs more.
 PAUSE_PER_WASTED_RADIO_TIME = 50
-LARGEST_BATCH_MINUTES = 1440
+LARGEST_BATCH_MINUTES = 1920
 SMALLEST_BATCH_MINUTES = 15
 
 
@@ -70,5 +70,6 @@ class Pacing:
     def batch_unanswered(self, minutes: int) -> None:
         """Something on the way may refuse messages of this size."""
         self._streak = min(self._streak, 0) - 1
-        if self._streak <= -2:
+        if self._streak <= -2 and minutes > SMALLEST_BATCH_MINUTES:
             self.batch_minutes = max(minutes // 2, SMALLEST_BATCH_MINUTES)
+            self._failures = 0  # The smaller batch is worth trying soon.

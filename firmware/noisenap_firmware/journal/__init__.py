@@ -1,7 +1,7 @@
 """Readings in flash, and which of them the server has confirmed."""
 
-from noisenap_firmware.clock import EARLIEST_S
-from noisenap_firmware.journal.records import DIGITS, pack, to_json
+from noisenap_firmware.journal.batch import FIRST_DATED_MINUTE, Batch
+from noisenap_firmware.journal.records import DIGITS, pack
 from noisenap_firmware.journal.segments import BLOCK_BYTES, Segments
 
 TYPE_CHECKING = False
@@ -10,21 +10,10 @@ if TYPE_CHECKING:
 
     from noisenap_firmware.storage import Storage
 
-FIRST_DATED_MINUTE = EARLIEST_S // 60
 FLUSH_MINUTES = 5
 RESERVE_BYTES = 6 * BLOCK_BYTES  # For the draft of a file, the state files and littlefs's own bookkeeping.
 MOST_FILES = 366
 MOST_HELD = 8
-BATCH_BYTES = 16_000
-
-
-class Batch:
-    """The readings with serial numbers from first up to end, as pieces of JSON too small to trouble the heap."""
-
-    def __init__(self, first: int) -> None:
-        self.first = self.end = first
-        self.runs: "list[bytes]" = []
-        self.places: "list[tuple[int, int, int]]" = []
 
 
 class Journal:
@@ -99,24 +88,16 @@ class Journal:
         return None
 
     def batch(self, first: int, end: int, most_minutes: int) -> Batch:
-        batch = Batch(first)
-        batch.end = min(end, first + most_minutes)
-        room = BATCH_BYTES
-        for serial, minute, digits in self._segments.runs(first, batch.end):
-            if room <= 0:
-                batch.end = serial
-                break
-            if minute >= FIRST_DATED_MINUTE:
-                batch.runs.append(to_json(minute, digits))
-                batch.places.append((serial, minute, len(digits) // DIGITS))
-                room -= len(batch.runs[-1]) + 100  # Many short runs cost more heap than their text.
-        return batch
+        """The start of a range. Minutes may be added while it is sent, but another batch, or dating, spoils it."""
+        end, runs = self._segments.snapshot(first, min(end, first + most_minutes))
+        return Batch(first, end, runs)
 
     def confirm(self, batch: Batch, retry: "list[tuple[int, int]]", server_now: int) -> None:
         """Release a batch but for the ranges to retry. What could not be read for it counts as dropped."""
         released = self._release(batch.first, batch.end)
-        self.dropped_minutes += max(released - sum(place[2] for place in batch.places), 0)
-        for serial, minute, count in batch.places:
+        self.dropped_minutes += max(released - batch.minutes, 0)
+        for serial, minute, digits in batch.runs() if retry else ():
+            count = len(digits) // DIGITS
             for start, stop in retry:
                 low, high = max(start // 60 - minute, 0), min((stop + 59) // 60 - minute, count)
                 if low < high:

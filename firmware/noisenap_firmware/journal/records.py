@@ -19,6 +19,7 @@ MOST_MINUTES = 120
 _HEADER = "<IIB"
 _HEADER_BYTES = 10
 _NO_MAXIMUM = 511
+_PIECE_DIGITS = 30 * DIGITS
 
 
 def pack(leq_db: float, lmax_db: "float | None") -> bytes:
@@ -33,36 +34,46 @@ def pack(leq_db: float, lmax_db: "float | None") -> bytes:
     return b"%05x" % (leq << 9 | lead)
 
 
-def to_json(minute: int, digits: bytes) -> bytes:
-    """One run of a `levels` message. Made from integers, since a 32-bit float prints 62.1 as 62.099998."""
-    leqs, maxima = [], []
-    for at in range(0, len(digits), DIGITS):
-        value = int(digits[at : at + DIGITS], 16)
-        leq, lead = value >> 9, value & _NO_MAXIMUM
-        leqs.append(b"%d.%d" % divmod(leq, 10))
-        maxima.append(b"null" if lead == _NO_MAXIMUM else b"%d.%d" % divmod(leq + lead, 10))
-    return (
-        f'{{"start":{minute * 60},"leq":[{b",".join(leqs).decode()}],"lmax":[{b",".join(maxima).decode()}]}}'.encode()
-    )
+def to_json(minute: int, digits: bytes) -> "Iterator[bytes]":
+    """One run of a `levels` message in small pieces. Made from integers: a 32-bit float prints 62.1 as 62.099998."""
+    for opening, spell in ((b'{"start":%d,"leq":[' % (minute * 60), _leq_text), (b'],"lmax":[', _maximum_text)):
+        for start in range(0, len(digits), _PIECE_DIGITS):
+            places = range(start, min(start + _PIECE_DIGITS, len(digits)), DIGITS)
+            yield opening + b",".join([spell(int(digits[at : at + DIGITS], 16)) for at in places])
+            opening = b","
+    yield b"]}"
+
+
+def _leq_text(value: int) -> bytes:
+    return b"%d.%d" % divmod(value >> 9, 10)
+
+
+def _maximum_text(value: int) -> bytes:
+    lead = value & _NO_MAXIMUM
+    return b"null" if lead == _NO_MAXIMUM else b"%d.%d" % divmod((value >> 9) + lead, 10)
 
 
 def size(minutes: int) -> int:
     return _HEADER_BYTES + (minutes * DIGITS + 1) // 2 + 4
 
 
-def encode(serial: int, minute: int, digits: bytes) -> bytes:
+def encode(buffer: bytearray, at: int, serial: int, minute: int, digits: bytes) -> int:
+    """Write a record into the buffer, and return where it ends."""
     header = FORMAT + struct.pack(_HEADER, serial, minute, len(digits) // DIGITS)
     body = header + unhexlify(digits + b"0" * (len(digits) % 2))
-    return body + struct.pack("<I", crc32(body))
+    end = at + len(body) + 4
+    buffer[at:end] = body + struct.pack("<I", crc32(body))
+    return end
 
 
-def decode(data: bytes) -> "Iterator[Run]":
+def decode(buffer: bytearray, length: int) -> "Iterator[Run]":
     """The sound records. Damage costs only the records it touches."""
-    at = data.find(FORMAT)
-    while 0 <= at <= len(data) - size(1):
-        serial, minute, count = struct.unpack_from(_HEADER, data, at + 1)
+    view = memoryview(buffer)
+    at = buffer.find(FORMAT, 0, length)
+    while 0 <= at <= length - size(1):
+        serial, minute, count = struct.unpack_from(_HEADER, buffer, at + 1)
         end = at + size(count) - 4
-        if count and data[end : end + 4] == struct.pack("<I", crc32(data[at:end])):
-            yield serial, minute, hexlify(data[at + _HEADER_BYTES : end])[: count * DIGITS]
+        if count and end + 4 <= length and struct.unpack_from("<I", buffer, end)[0] == crc32(view[at:end]):
+            yield serial, minute, hexlify(view[at + _HEADER_BYTES : end])[: count * DIGITS]
             at = end + 3
-        at = data.find(FORMAT, at + 1)
+        at = buffer.find(FORMAT, at + 1, length)

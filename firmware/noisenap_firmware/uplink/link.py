@@ -11,7 +11,7 @@ from noisenap_firmware.uplink.mqtt import Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable, Iterator
 
     from noisenap_firmware.clock import Clock
     from noisenap_firmware.seams import Board
@@ -93,18 +93,22 @@ class Link:
         except OSError as error:
             raise LinkError("broker", str(error))
 
-    def send_levels(self, runs: "list[bytes]") -> Receipt:
-        """The batch is named by its content, so a late receipt cannot release other readings."""
-        digest, parts = sha256(), []
-        for run in runs:
-            digest.update(run)
-            parts += [run, b","]
+    def send_levels(self, pieces: "Callable[[], Iterator[bytes]]") -> Receipt:
+        """Send runs of JSON. They are named by their content, so a late receipt cannot release other readings."""
+        digest, length = sha256(), 0
+        for piece in pieces():
+            digest.update(piece)
+            length += len(piece)
+            self._meanwhile()
         name = hexlify(digest.digest()[:8]).decode()
-        return self._ask("levels", name, [f'{{"batch":"{name}","runs":['.encode()] + parts[:-1] + [b"]}"])
+        opening, closing = f'{{"batch":"{name}","runs":['.encode(), b"]}"
+        parts = (part for group in ([opening], pieces(), [closing]) for part in group)
+        return self._ask("levels", name, parts, len(opening) + length + len(closing))
 
     def send_status(self, status: dict) -> Receipt:
         name = status["batch"] = "s-" + hexlify(urandom(4)).decode()
-        return self._ask("status", name, [json.dumps(status).encode()])
+        payload = json.dumps(status).encode()
+        return self._ask("status", name, [payload], len(payload))
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -114,12 +118,12 @@ class Link:
         finally:
             self._board.network.leave()
 
-    def _ask(self, kind: str, name: str, parts: "list[bytes]") -> Receipt:
+    def _ask(self, kind: str, name: str, parts: "Iterable[bytes]", length: int) -> Receipt:
         if not self._client:
             raise LinkError("broker", "not connected")
         deadline, asked_ms = self._deadline("receipt", RECEIPT_MS), self._board.uptime_ms()
         try:
-            self._client.publish(self._prefix + kind, parts, deadline)
+            self._client.publish(self._prefix + kind, parts, length, deadline)
             while True:
                 receipt = self._dispatch(*self._client.receive(deadline))
                 if receipt and receipt.batch == name:

@@ -9,13 +9,16 @@ from noisenap_firmware.uplink.deadline import LinkError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from noisenap_firmware.seams import Stream
     from noisenap_firmware.uplink.deadline import Deadline
 
 MOST_PAYLOAD_BYTES = 8192
 MOST_TOPIC_BYTES = 300
 KEEP_ALIVE_S = 120  # Longer than any wait of a check-in, so no pings are needed.
-SEND_BYTES = 1400
+SEND_BYTES = 1024
+RECEIVE_BYTES = 512
 CONNECT, CONNACK, PUBLISH, PUBACK, SUBSCRIBE, SUBACK, DISCONNECT = 0x10, 0x20, 0x30, 0x40, 0x82, 0x90, 0xE0
 _REFUSALS = {2: "the sensor's id was refused", 3: "it is unavailable", 4: "wrong password", 5: "not authorised"}
 
@@ -25,9 +28,9 @@ def _string(text: str) -> bytes:
     return struct.pack(">H", len(data)) + data
 
 
-def _packet(kind: int, parts: "list[bytes]") -> "list[bytes]":
+def _packet(kind: int, parts: "list[bytes]", more_bytes: int = 0) -> "list[bytes]":
     header = [kind]
-    length = sum(len(part) for part in parts)
+    length = sum(len(part) for part in parts) + more_bytes
     while length > 127:
         header.append(length & 127 | 128)
         length >>= 7
@@ -39,41 +42,43 @@ class Client:
 
     def __init__(self, stream: "Stream") -> None:
         self._stream = stream
+        self._outgoing = memoryview(bytearray(SEND_BYTES))
         self._buffer = b""
-        self._to_skip = 0
+        self._left = 0  # Bytes of the current packet that are still to come.
         self._early: "list[tuple[bytes, bytes | None]]" = []
 
     def connect(self, name: str, password: str, topics: "list[str]", deadline: "Deadline") -> None:
-        """Open a clean session and subscribe, in one round trip."""
+        """Open a clean session and subscribe."""
         login = [b"\x00\x04MQTT\x04\xc2", struct.pack(">H", KEEP_ALIVE_S), _string(name) * 2, _string(password)]
         filters = [b"\x00\x01"] + [_string(topic) + b"\x00" for topic in topics]
-        self._send(_packet(CONNECT, login) + _packet(SUBSCRIBE, filters), deadline)
-        kind, body, _ = self._next_packet(deadline)
-        if kind != CONNACK or len(body) != 2:
+        # With more sent behind it, a refusal ends in a TCP reset, which destroys the reason.
+        self._send(_packet(CONNECT, login), deadline)
+        kind, _, body = self._next_packet(deadline)
+        if kind != CONNACK or not body or len(body) != 2:
             raise LinkError("broker", "it does not speak MQTT on this port")
         if body[1]:
             raise LinkError("broker", _REFUSALS.get(body[1], "the connection was refused"))
-        while True:
-            kind, body, whole = self._next_packet(deadline)
-            if kind == SUBACK:
-                break
+        self._send(_packet(SUBSCRIBE, filters), deadline)
+        while kind != SUBACK:
+            kind, topic, body = self._next_packet(deadline)
             # A broker may send retained messages ahead of the SUBACK.
-            if kind & 0xF0 == PUBLISH and len(self._early) < len(topics):
-                self._early.append(self._message(kind, body, whole, deadline))
-        if len(body) != 2 + len(topics) or max(body[2:]) > 2:
+            if kind == PUBLISH and len(self._early) < 2:
+                self._early.append((topic, body))
+        if not body or len(body) != 2 + len(topics) or max(body[2:]) > 2:
             raise LinkError("broker", "the subscription was refused")
 
-    def publish(self, topic: str, parts: "list[bytes]", deadline: "Deadline") -> None:
-        self._send(_packet(PUBLISH, [_string(topic)] + parts), deadline)
+    def publish(self, topic: str, parts: "Iterable[bytes]", length: int, deadline: "Deadline") -> None:
+        """`length` is that of all the parts together."""
+        self._send(_packet(PUBLISH, [_string(topic)], length), deadline, parts)
 
     def receive(self, deadline: "Deadline") -> "tuple[bytes, bytes | None]":
         """The next topic and payload. A payload over the limit is discarded as it comes, and given as None."""
         if self._early:
             return self._early.pop(0)
         while True:
-            kind, body, whole = self._next_packet(deadline)
-            if kind & 0xF0 == PUBLISH:
-                return self._message(kind, body, whole, deadline)
+            kind, topic, body = self._next_packet(deadline)
+            if kind == PUBLISH:
+                return topic, body
 
     def close(self) -> None:
         try:
@@ -83,27 +88,22 @@ class Client:
         finally:
             self._stream.close()
 
-    def _message(self, kind: int, body: bytes, whole: bool, deadline: "Deadline") -> "tuple[bytes, bytes | None]":
-        topic_end = 2 + int.from_bytes(body[:2], "big")
-        start = topic_end + (2 if kind & 6 else 0)
-        if start > len(body) or kind & 4:
-            raise LinkError("broker", "it sent a malformed message")
-        if kind & 2:
-            self._send(_packet(PUBACK, [body[topic_end:start]]), deadline)
-        return body[2:topic_end], body[start:] if whole and len(body) - start <= MOST_PAYLOAD_BYTES else None
+    def _send(self, parts: "list[bytes]", deadline: "Deadline", more: "Iterable[bytes]" = ()) -> None:
+        """Small parts are gathered, since each write costs a TLS record and a TCP segment."""
+        outgoing, used = self._outgoing, 0
+        for group in (parts, more):
+            for part in group:
+                if used + len(part) > SEND_BYTES:
+                    self._write(outgoing[:used], deadline)
+                    used = 0
+                if len(part) > SEND_BYTES:
+                    self._write(memoryview(part), deadline)
+                else:
+                    outgoing[used : used + len(part)] = part
+                    used += len(part)
+        self._write(outgoing[:used], deadline)
 
-    def _send(self, parts: "list[bytes]", deadline: "Deadline") -> None:
-        """Small parts are joined, since each write costs a TLS record and a TCP segment."""
-        pending = b""
-        for part in parts:
-            if pending and len(pending) + len(part) > SEND_BYTES:
-                self._write(pending, deadline)
-                pending = b""
-            pending += part
-        self._write(pending, deadline)
-
-    def _write(self, data: bytes, deadline: "Deadline") -> None:
-        view = memoryview(data)
+    def _write(self, view: memoryview, deadline: "Deadline") -> None:
         while len(view):
             slice_ms = deadline.slice_ms()
             sent = self._stream.send(view)
@@ -112,13 +112,10 @@ class Client:
             else:
                 self._stream.wait(slice_ms, True)
 
-    def _next_packet(self, deadline: "Deadline") -> "tuple[int, bytes, bool]":
-        """The first byte, the body, and whether that is all of the body."""
-        while self._to_skip:
-            self._fill(1, deadline)
-            skipped = min(self._to_skip, len(self._buffer))
-            self._buffer = self._buffer[skipped:]
-            self._to_skip -= skipped
+    def _next_packet(self, deadline: "Deadline") -> "tuple[int, bytes, bytes | None]":
+        """Its kind, its topic if it is a message, and the rest of it unless that is over the limit."""
+        while self._left:
+            self._piece(deadline)
         length = 0
         for at in range(1, 5):
             self._fill(at + 1, deadline)
@@ -127,17 +124,36 @@ class Client:
                 break
         else:
             raise LinkError("broker", "it sent a malformed packet")
-        kept = length if length <= MOST_PAYLOAD_BYTES + MOST_TOPIC_BYTES else MOST_TOPIC_BYTES
-        end = at + 1 + kept
-        self._fill(end, deadline)
-        packet = self._buffer[0], self._buffer[at + 1 : end], kept == length
-        self._buffer, self._to_skip = self._buffer[end:], length - kept
-        return packet
+        first, start = self._buffer[0], at + 1
+        kind, topic, rest = first & 0xF0, b"", start
+        if kind == PUBLISH:
+            self._fill(start + 2, deadline)
+            topic_end = start + 2 + struct.unpack_from(">H", self._buffer, start)[0]
+            rest = topic_end + (first & 2)
+            if rest > start + min(length, MOST_TOPIC_BYTES) or first & 4:
+                raise LinkError("broker", "it sent a malformed message")
+            self._fill(rest, deadline)
+            topic = self._buffer[start + 2 : topic_end]
+            if first & 2:  # Some brokers keep the publisher's QoS whatever was subscribed.
+                self._send(_packet(PUBACK, [self._buffer[topic_end:rest]]), deadline)
+        self._buffer, self._left = self._buffer[rest:], start + length - rest
+        if self._left > MOST_PAYLOAD_BYTES:
+            return kind, topic, None
+        pieces = []
+        while self._left:
+            pieces.append(self._piece(deadline))
+        return kind, topic, b"".join(pieces)
+
+    def _piece(self, deadline: "Deadline") -> bytes:
+        self._fill(min(self._left, RECEIVE_BYTES), deadline)
+        piece, self._buffer = self._buffer[: self._left], self._buffer[self._left :]
+        self._left -= len(piece)
+        return piece
 
     def _fill(self, wanted: int, deadline: "Deadline") -> None:
         while len(self._buffer) < wanted:
             slice_ms = deadline.slice_ms()
-            data = self._stream.receive(max(wanted - len(self._buffer), 1024))
+            data = self._stream.receive(RECEIVE_BYTES)
             if data is None:
                 self._stream.wait(slice_ms, False)
             elif data:

@@ -22,8 +22,13 @@ class MemoryStorage(Storage):
     def read(self, name: str) -> bytes | None:
         return self._files.get(name)
 
-    def write(self, name: str, *parts: bytes) -> bool:
-        self._files[name] = b"".join(parts)
+    def read_into(self, name: str, buffer: bytearray) -> int:
+        data = self._files.get(name, b"")[: len(buffer)]
+        buffer[: len(data)] = data
+        return len(data)
+
+    def write(self, name: str, data: bytes | memoryview) -> bool:
+        self._files[name] = bytes(data)
         return True
 
     def remove(self, name: str) -> None:
@@ -55,11 +60,17 @@ class SimulatedBoard:
     def feed(self) -> None:
         pass
 
+    def tidy_heap(self) -> None:
+        pass
+
     def idle(self, ms: int, may_doze: bool = False) -> None:
         self.true_ms += ms
 
     def rest(self, ms: int, retain: dict) -> None:
         self.true_ms += ms
+
+    def restart(self) -> None:
+        raise SystemExit("the firmware asked for a restart")
 
     def set_rtc(self, unix_s: int) -> None:
         pass
