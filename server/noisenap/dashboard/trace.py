@@ -14,14 +14,15 @@ MOST_STEPS = 1600
 _STEPS_S = (60, 300, 600, 900, 1800, 3600)
 
 
-def fine_step(assessment: Assessment) -> int | None:
-    """None where only whole days will do. Steps of several hours would pass an awake block off as all of them."""
+def fine_trace(assessment: Assessment) -> dict[str, Any] | None:
+    """`edges` are wall time in seconds, and there is one more of them than of steps.
+
+    None where only whole days will do: steps of several hours would pass an awake block off as all of them.
+    """
     seconds, logged_s = assessment.end - assessment.start, assessment.series.step
-    return next((step for step in _STEPS_S if step % logged_s == 0 and seconds <= MOST_STEPS * step), None)
-
-
-def fine_trace(assessment: Assessment, step_s: int) -> dict[str, Any]:
-    """`edges` are wall time in seconds, and there is one more of them than of steps."""
+    step_s = next((step for step in _STEPS_S if step % logged_s == 0 and seconds <= MOST_STEPS * step), None)
+    if step_s is None:
+        return None
     history = level_history(assessment, step_s)
     edges, _ = wall_blocks(assessment.start, assessment.end, history.zone, step_s)
     places = np.maximum(np.searchsorted(edges, history.starts, side="right") - 1, 0)

@@ -50,11 +50,11 @@ def date_axis(first: dt.date, days: int) -> Axis:
     return Axis("Local date", 0, days, marked[:: math.ceil(len(marked) / 5)])
 
 
-def line(x: Axis, y: Axis, points: Iterable[tuple[float, float | None]]) -> str:
+def line(x: Axis, y: Axis, points: Iterable[tuple[float, float | None]], joined: bool = True) -> str:
     """An SVG path in percentages. It breaks where a value is missing, and a lone value is a dot."""
-    parts, joined = [], False
+    parts, goes_on = [], False
     for across, up in points:
         if up is not None:
-            parts.append(f"L{x.at(across)} {y.at(up)}" if joined else f"M{x.at(across)} {y.at(up)}h0")
-        joined = up is not None
+            parts.append(f"L{x.at(across)} {y.at(up)}" if goes_on else f"M{x.at(across)} {y.at(up)}h0")
+        goes_on = joined and up is not None
     return "".join(parts)

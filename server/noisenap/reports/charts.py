@@ -15,8 +15,8 @@ from noisenap_analysis.plans import Plan
 from noisenap_analysis.series import daily_curves
 from noisenap_analysis.series.localtime import DAY_S, wall_blocks
 
-# Samples of viridis, which keeps its order for every kind of colour vision and in grey print.
-HEAT_COLOURS = ("#fde725", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#472d7b", "#440154")
+# They darken steadily, so they keep their order for every kind of colour vision and in grey print.
+HEAT_COLOURS = ("#fdf0a9", "#fdd38a", "#fdac6e", "#f8825d", "#e55264", "#bc3978", "#8c2981", "#5c167f", "#2a115c")
 
 Curves = Mapping[str, Sequence[float | None]]
 
@@ -34,7 +34,7 @@ class DailyChart:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """Paths in days across and hours down. `cells` has each date's hours: a level, or why there is none."""
+    """Paths in days across and blocks down. `cells` has each date's blocks: a level, or why there is none."""
 
     x: Axis
     y: Axis
@@ -75,24 +75,29 @@ def sensor_charts(sheet: Sheet, assessment: Assessment, plan: Plan | None) -> Se
 
 
 def measured_curves(sheet: Sheet, assessment: Assessment) -> Curves:
-    """By day type, in half hours where the levels are fine enough."""
-    block_minutes = 60 if 1800 % assessment.series.step else 30
-    return {one.name: one.leq for one in find_profiles(assessment, sheet.sensor.day_calendar, block_minutes).daily}
+    """By day type."""
+    profiles = find_profiles(assessment, sheet.sensor.day_calendar, _block_minutes(assessment))
+    return {one.name: one.leq for one in profiles.daily}
 
 
 def curve_chart(measured: Curves, modelled: Curves) -> CurveChart:
-    """Each curve has one level for every block of the day."""
+    """Each curve has one level for every block of the day. Beside a model's curves, measured ones are dots."""
     x = hour_axis()
     y = number_axis("Leq, dB(A)", [level for curve in (*measured.values(), *modelled.values()) for level in curve])
 
-    def paths(curves: Curves) -> dict[str, str]:
+    def paths(curves: Curves, joined: bool) -> dict[str, str]:
         return {
-            name: line(x, y, [((block + 0.5) * 24 / len(curve), level) for block, level in enumerate(curve)])
+            name: line(x, y, [((block + 0.5) * 24 / len(curve), level) for block, level in enumerate(curve)], joined)
             for name, curve in curves.items()
             if any(level is not None for level in curve)
         }
 
-    return CurveChart(x, y, paths(measured), paths(modelled))
+    return CurveChart(x, y, paths(measured, not modelled), paths(modelled, True))
+
+
+def _block_minutes(assessment: Assessment) -> int:
+    # Whole hours would show a block of 30 minutes as twice what was measured.
+    return 60 if 1800 % assessment.series.step else 30
 
 
 def _daily_chart(days: list[SheetDay], indicator: str, limit_db: float | None) -> DailyChart:
@@ -104,13 +109,14 @@ def _daily_chart(days: list[SheetDay], indicator: str, limit_db: float | None) -
 
 def _heat_map(assessment: Assessment) -> HeatMap:
     series, table = assessment.series, assessment.table
-    curves = daily_curves(series, 60)
-    leq_db, slept = np.full((len(table.dates), 24), np.nan), np.zeros(len(table.dates) * 24, dtype=np.bool_)
+    curves = daily_curves(series, _block_minutes(assessment))
+    shape, block_s = (len(table.dates), curves.leq_db.shape[1]), curves.block_minutes * 60
+    leq_db, slept = np.full(shape, np.nan), np.zeros(shape, dtype=np.bool_)
     leq_db[: len(curves)] = curves.leq_db
-    edges, walls = wall_blocks(assessment.start, assessment.end, series.zone, 3600)
-    slept[((walls - table.dates[0].astype(np.int64) * DAY_S) // 3600)[assessment.slept(edges)]] = True
+    edges, walls = wall_blocks(assessment.start, assessment.end, series.zone, block_s)
+    slept.flat[((walls - table.dates[0].astype(np.int64) * DAY_S) // block_s)[assessment.slept(edges)]] = True
     heard = ~np.isnan(leq_db)
-    asleep = slept.reshape(-1, 24) & ~heard
+    asleep = slept & ~heard
 
     quiet_db, loud_db = np.percentile(leq_db[heard], [1, 99]) if heard.any() else (40, 70)
     band_db = max(math.ceil((loud_db - quiet_db) / (len(HEAT_COLOURS) - 1)), 1)

@@ -31,7 +31,6 @@ class Section:
     """
 
     sheet: Sheet
-    unusual_days: list[dt.date]
     quality: Quality | None
     records: list[Record]
     saving: Saving
@@ -64,10 +63,9 @@ def make_report(
             plan = current_plan(db, sensor)
             records = _records(read_logbook(db, sensor), assessment.start, assessment.end)
             saved = saving(db, site, sensor, assessment.start, assessment.end)
-        unusual = [day.date for day in sheet.days if day.sounded_like]
         if len(sensors) <= MOST_CHARTED:
             drawn[sensor.id] = charts.sensor_charts(sheet, assessment, plan and plan.plan)
-        sections.append(Section(_trimmed(sheet, sensor.id in drawn), unusual, plan and plan.quality, records, saved))
+        sections.append(Section(_trimmed(sheet, sensor.id in drawn), plan and plan.quality, records, saved))
     return Report(first, last, utc(site.clock.now()), tag, sections), drawn
 
 

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from sqlalchemy import Connection
 
 from noisenap import schedules
-from noisenap.errors import Conflict
 from noisenap.figures import SensorIndicators, SensorLimit, assess_sensor, sensor_limits
 from noisenap.figures.indicators import described
 from noisenap.levels import MAX_SPAN_DAYS, stored_span
@@ -17,9 +16,10 @@ from noisenap.schedules.plans import current_plan_id
 from noisenap.sensors import Sensor
 from noisenap.store import Site
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.indicators import Assessment, Coverage, Limit
+from noisenap_analysis.indicators import Assessment, Coverage, Day, Limit
 from noisenap_analysis.indicators.limits import INDICATORS, Verdict
 from noisenap_analysis.indicators.summary import measured_share
+from noisenap_analysis.plans import DayEstimate
 from noisenap_analysis.series import day_start, local_date
 
 DEFAULT_DAYS = 30
@@ -40,12 +40,19 @@ class Figure:
 
 @dataclass(frozen=True)
 class SheetDay:
-    """A local date. `sounded_like` is set where that differs from its `calendar_type`."""
+    """A local date, and the share of it that was measured."""
 
     date: dt.date
     coverage: float
     levels: dict[str, Figure]
-    calendar_type: str | None
+
+
+@dataclass(frozen=True)
+class UnusualDay:
+    """A date that sounded unlike its type."""
+
+    date: dt.date
+    calendar_type: str
     sounded_like: str | None
 
 
@@ -63,7 +70,10 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`coverage`, `asleep_share` and `missing_share` add up to the span; excluded and stuck time is missing."""
+    """`coverage`, `asleep_share` and `missing_share` add up to the span; excluded and stuck time is missing.
+
+    `unknown_days` are those that an estimate does not stand for. `unusual_days` is None until the sensor has a plan.
+    """
 
     sensor: Sensor
     levels: dict[str, Figure]
@@ -72,6 +82,8 @@ class Sheet:
     coverage: Coverage
     asleep_share: float
     missing_share: float
+    unknown_days: int
+    unusual_days: list[UnusualDay] | None
     days: list[SheetDay]
     indicators: SensorIndicators
 
@@ -85,11 +97,14 @@ def chosen_dates(
     db: Connection, sensors: Iterable[Sensor], first: dt.date | None, last: dt.date | None, now: int
 ) -> tuple[dt.date, dt.date]:
     """Both included. Those left out make the last DEFAULT_DAYS that have levels."""
-    if first is None or last is None:
-        stored = [dates for sensor in sensors if (dates := stored_dates(db, sensor))] or [(local_date(now, "UTC"),) * 2]
-        last = last or max(first or dt.date.min, *(dates[1] for dates in stored))
-        earliest = min(last, *(dates[0] for dates in stored))
-        first = first or max(earliest, last - dt.timedelta(DEFAULT_DAYS - 1))
+    today = local_date(now, "UTC")
+    stored = [dates for sensor in sensors if (dates := stored_dates(db, sensor))] or [(today, today)]
+    earliest, latest = min(dates[0] for dates in stored), max(dates[1] for dates in stored)
+    last = last or max(first or latest, latest)
+    first = first or max(min(earliest, last), last - dt.timedelta(DEFAULT_DAYS - 1))
+    # East of Greenwich it may be tomorrow already.
+    if first > max(latest, today + dt.timedelta(1)):
+        raise InputError(f"{first} has not begun; choose earlier dates", "from")
     if last < first:
         raise InputError(f"the span starts on {first}, after its last date, {last}", "to")
     if (last - first).days >= MAX_SPAN_DAYS:
@@ -102,8 +117,6 @@ def lived_span(db: Connection, site: Site, sensor: Sensor, start: int, end: int)
     stored = stored_span(db, sensor)
     # The last stored hour may have just begun.
     now = max(schedules.read_state(db, site, sensor).now, stored[1] - 3600 if stored else 0) // 60 * 60
-    if start > now:
-        raise Conflict(f'that span has not begun on the clock of "{sensor.id}"; choose earlier dates', "from")
     return start, max(min(end, now), start + 60)
 
 
@@ -112,12 +125,15 @@ def read_sheet(db: Connection, site: Site, sensor: Sensor, first: dt.date, last:
     edges = (day_start(day, sensor.timezone) for day in (first, last + dt.timedelta(1)))
     assessment, logbook = assess_sensor(db, sensor, *lived_span(db, site, sensor, *edges))
     indicators = described(db, sensor, assessment, logbook)
+    coverage, days = measured_share(assessment), indicators.days
     span = indicators.estimate and indicators.estimate.span
-    slept = any(day.slept for day in indicators.days)
+    unknown_days = len(days) - span.measured_days - span.estimated_days if span else 0
     # The days that were measured in full are no fair sample of a span that also has estimated ones.
-    levels = _levels(None if span and span.estimated else indicators, span, slept)
-    coverage = measured_share(assessment)
+    measured = None if span and span.estimated else indicators
+    is_enough = 1 - unknown_days / len(days) >= indicators.min_coverage
+    levels = _levels(measured, span if is_enough else None, is_enough and _slept(days))
     asleep = 0.0 if assessment.asleep is None else round(float(assessment.asleep.mean()), 4)
+    estimates = indicators.estimate or _day_types(db, sensor, assessment)
     sheet = Sheet(
         sensor=sensor,
         levels=levels,
@@ -126,27 +142,41 @@ def read_sheet(db: Connection, site: Site, sensor: Sensor, first: dt.date, last:
         coverage=coverage,
         asleep_share=asleep,
         missing_share=round(max(1 - coverage.total - asleep, 0.0), 4),
-        days=sheet_days(indicators),
+        unknown_days=unknown_days,
+        unusual_days=estimates and [_unusual(day) for day in estimates.days if day.unusual],
+        days=_days(indicators),
         indicators=indicators,
     )
     return sheet, assessment
-
-
-def sheet_days(indicators: SensorIndicators) -> list[SheetDay]:
-    """Each figure as measured where it was, and otherwise as estimated."""
-    estimates = {day.date: day for day in indicators.estimate.days} if indicators.estimate else {}
-    days = []
-    for day in indicators.days:
-        estimate = estimates.get(day.date)
-        types = (estimate.calendar_type, estimate.day_type) if estimate and estimate.unusual else (None, None)
-        days.append(SheetDay(day.date, day.coverage.total, _levels(day, estimate, day.slept), *types))
-    return days
 
 
 def current_plan(db: Connection, sensor: Sensor) -> schedules.StoredPlan | None:
     """The plan whose model estimates the sensor's coming days."""
     plan_id = current_plan_id(db, sensor)
     return schedules.get_plan(db, plan_id) if plan_id else None
+
+
+def _day_types(db: Connection, sensor: Sensor, assessment: Assessment) -> schedules.Estimates | None:
+    """A span with no sleep needs no estimates, but they also say what its whole days sounded like."""
+    first, end = (local_date(instant, sensor.timezone) for instant in (assessment.start, assessment.end))
+    return schedules.estimate(db, sensor, first, end - dt.timedelta(1)) if first < end else None
+
+
+def _unusual(day: DayEstimate) -> UnusualDay:
+    return UnusualDay(day.date, day.calendar_type, day.day_type)
+
+
+def _days(indicators: SensorIndicators) -> list[SheetDay]:
+    estimates = {day.date: day for day in indicators.estimate.days} if indicators.estimate else {}
+    return [
+        SheetDay(day.date, day.coverage.total, _levels(day, estimates.get(day.date), _slept([day])))
+        for day in indicators.days
+    ]
+
+
+def _slept(days: list[Day]) -> bool:
+    # A sensor that sent nothing all day was not merely asleep.
+    return any(day.slept and day.coverage.total for day in days)
 
 
 def _levels(measured: Any, estimate: Any, slept: bool) -> dict[str, Figure]:

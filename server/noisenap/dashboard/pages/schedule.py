@@ -40,10 +40,6 @@ class Choice:
     quality: Quality | None
     notes: list[str]
 
-    @property
-    def times(self) -> list[str]:
-        return times_of(self.awake.indexes or [], self.awake.minutes)
-
 
 @router.get("")
 def schedule_page(

@@ -11,12 +11,11 @@ from noisenap.api.spans import AskedSpan
 from noisenap.dashboard.assets import plotly_style_ids
 from noisenap.dashboard.rendering import OptionalDay, page, page_router
 from noisenap.dashboard.rows import Row, read_rows
-from noisenap.dashboard.trace import daily_trace, fine_step, fine_trace
+from noisenap.dashboard.trace import daily_trace, fine_trace
 from noisenap.errors import NotFound
 from noisenap.figures import assess_sensor
-from noisenap.figures.indicators import described
 from noisenap.reports.charts import sensor_charts
-from noisenap.reports.sheets import chosen_dates, current_plan, lived_span, read_sheet, sheet_days
+from noisenap.reports.sheets import chosen_dates, current_plan, lived_span, read_sheet
 from noisenap.schedules.history import stored_dates
 from noisenap.sensors import Sensor
 from noisenap.store import Site
@@ -35,7 +34,6 @@ def levels(
         first, last = chosen_dates(db, [sensor], first, last, site.clock.now())
         sheet, assessment = read_sheet(db, site, sensor, first, last)
         plan = current_plan(db, sensor)
-    step_s = fine_step(assessment)
     return page(
         request,
         "sensor",
@@ -47,7 +45,7 @@ def levels(
         sheet=sheet,
         quality=plan and plan.quality,
         drawn=sensor_charts(sheet, assessment, plan and plan.plan),
-        trace=fine_trace(assessment, step_s) if step_s else daily_trace(assessment, sheet.days),
+        traces={"fine": fine_trace(assessment), "days": daily_trace(assessment, sheet.days)},
         plotly_style_ids=plotly_style_ids(),
     )
 
@@ -56,10 +54,8 @@ def levels(
 def trace(site: CurrentSite, sensor: CurrentSensor, span: AskedSpan) -> Response:
     """What the chart of levels asks for when it is zoomed."""
     with site.database.read() as db:
-        assessment, logbook = assess_sensor(db, sensor, *lived_span(db, site, sensor, *span))
-        if step_s := fine_step(assessment):
-            return JSONResponse(fine_trace(assessment, step_s))
-        return JSONResponse(daily_trace(assessment, sheet_days(described(db, sensor, assessment, logbook))))
+        assessment, _ = assess_sensor(db, sensor, *lived_span(db, site, sensor, *span))
+    return JSONResponse(fine_trace(assessment))
 
 
 def heading(db: Connection, site: Site, sensor: Sensor) -> Row:

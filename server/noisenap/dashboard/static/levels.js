@@ -1,11 +1,12 @@
 // The zoomable chart of levels. Wall time is carried as if it were UTC, and no text of a user's reaches plotly.
 import { complain, read } from "./server.js";
 
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 const SHORTEST_MS = 20 * 60_000;
 const chart = document.getElementById("levels");
-const whole = JSON.parse(document.getElementById("trace").textContent);
-const bounds = [whole.edges[0] * 1000, whole.edges.at(-1) * 1000];
+const { fine: whole, days } = JSON.parse(document.getElementById("traces").textContent);
+const bounds = [0, -1].map((end) => (whole ?? days).edges.at(end) * 1000);
 const style = getComputedStyle(chart);
 const colour = (name) => style.getPropertyValue(`--${name}`);
 const stamp = (ms) => new Date(ms).toISOString().slice(0, 19);
@@ -37,33 +38,46 @@ function shade(trace, basis, look) {
 }
 
 function describe(trace, at) {
-  const when = new Date(trace.edges[at] * 1000).toUTCString().slice(0, trace.low ? 16 : 22);
+  const when = new Date(trace.edges[at] * 1000).toUTCString().slice(0, trace === days ? 16 : 22);
   const basis = trace.basis[at];
   if (trace.leq[at] === null) return `${when}<br>${basis}`;
   const interval = basis === "estimated" ? ` (${trace.low[at].toFixed(1)} to ${trace.high[at].toFixed(1)})` : "";
   const peak = trace.lmax?.[at] ? `, Lmax ${trace.lmax[at].toFixed(1)}` : "";
-  return `${when}<br><b>${trace.leq[at].toFixed(1)} dB(A)</b> ${basis}${interval}${peak}<br>${Math.round(trace.coverage[at] * 100)}% of the step measured`;
+  return `${when}<br>${trace.leq[at].toFixed(1)} dB(A) ${basis}${interval}${peak}<br>${Math.round(trace.coverage[at] * 100)}% of the step measured`;
+}
+
+/** Each estimated day in view: a band behind finer levels, or else a hollow dot on a bar. */
+function estimates(asBands) {
+  const shown = days.low.flatMap((low, at) => (low && days.edges[at + 1] * 1000 > view[0] && days.edges[at] * 1000 < view[1] ? [at] : []));
+  const line = { color: colour("estimated-mark"), width: 1.4 };
+  const across = (shares) => shown.flatMap((at) => shares.map((share) => stamp((days.edges[at] + share * days.step_s) * 1000)));
+  const up = (...names) => shown.flatMap((at) => names.map((name) => days[name]?.[at] ?? null));
+  const marks = asBands
+    ? [
+        { x: across([0, 1, 1, 0, 0]), y: up("low", "low", "high", "high", null), mode: "none", fill: "toself", fillcolor: `${line.color}38` },
+        { name: "estimated", x: across([0, 1, 1]), y: up("leq", "leq", null), mode: "lines", line },
+      ]
+    : [
+        { x: across([0.5, 0.5, 0.5]), y: up("low", "high", null), mode: "lines", line },
+        { name: "estimated", x: across([0.5]), y: up("leq"), mode: "markers", marker: { color: "#fff", size: 5, line } },
+      ];
+  return marks.map((one) => ({ ...one, hoverinfo: "skip" }));
 }
 
 function draw(trace) {
-  const only = (basis, values) => values.map((value, at) => (trace.basis[at] === basis ? value : null));
+  const isDaily = trace === days;
   const middles = trace.basis.map((_, at) => stamp((trace.edges[at] + trace.step_s / 2) * 1000));
-  const measured = only("measured", trace.leq);
-  const alone = measured.map((value, at) => (trace.low || !(measured[at - 1] || measured[at + 1]) ? value : null));
-  const known = [trace.leq, trace.low ?? [], trace.high ?? []].flat().filter(Boolean);
+  const measured = trace.leq.map((value, at) => (trace.basis[at] === "measured" ? value : null));
+  const alone = measured.flatMap((value, at) => (value && (isDaily || !(measured[at - 1] || measured[at + 1])) ? [at] : []));
+  const estimated = estimates(!isDaily);
+  const known = [...measured, ...estimated[0].y].filter(Boolean);
   const range = known.length ? [Math.min(...known) - 2, Math.max(...known) + 2] : [40, 70];
-  const dots = (y, more) => ({ x: middles.filter((_, at) => y[at]), y: y.filter(Boolean), mode: "markers", hoverinfo: "skip", ...more });
   const levels = [
-    { name: "measured", ...steps(trace, (at) => (trace.low ? null : measured[at])), line: { color: colour("measured"), width: 1.4 } },
-    dots(alone, { marker: { color: colour("measured"), size: trace.low ? 5 : 3 } }),
+    ...estimated,
+    { name: "measured", ...steps(trace, (at) => (isDaily ? null : measured[at])), line: { color: colour("measured"), width: 1.4 } },
+    { x: alone.map((at) => middles[at]), y: alone.map((at) => measured[at]), mode: "markers", marker: { color: colour("measured"), size: 4.5 }, hoverinfo: "skip" },
     { x: middles, y: trace.leq.map((value) => value ?? range[0]), text: middles.map((_, at) => describe(trace, at)), mode: "none", hoverinfo: "text" },
   ];
-  if (trace.low) {
-    const x = middles.flatMap((middle, at) => (trace.low[at] ? [middle, middle, middle] : []));
-    const y = trace.low.flatMap((low, at) => (low ? [low, trace.high[at], null] : []));
-    const line = { color: colour("estimated-mark"), width: 1.2 };
-    levels.unshift({ x, y, mode: "lines", line, hoverinfo: "skip" }, dots(only("estimated", trace.leq), { name: "estimated", marker: { color: "#fff", size: 5, line } }));
-  }
   const shades = [
     shade(trace, "asleep", { fillcolor: `${colour("asleep")}99` }),
     shade(trace, "missing", { fillpattern: { shape: "/", size: 6, solidity: 0.2, fgcolor: "#b4bcc6", fgopacity: 1, bgcolor: "#fff" } }),
@@ -83,7 +97,7 @@ function draw(trace) {
       tickformatstops: formats.map(([from, to, value]) => ({ dtickrange: [from, to], value })),
     }),
     yaxis: { range: [0, 1], visible: false, fixedrange: true },
-    yaxis2: axis("Leq, dB(A)", { range, overlaying: "y", fixedrange: true }),
+    yaxis2: axis("Leq, dB(A)", { range, overlaying: "y", tickmode: "auto", ticklabelstandoff: 6, fixedrange: true }),
   };
   document.getElementById("step").textContent = `Leq of each ${{ 60: "minute", 3600: "hour", 86400: "day" }[trace.step_s] ?? `${trace.step_s / 60} minutes`}`;
   const data = [...shades, ...levels.map((one) => ({ ...one, yaxis: "y2" }))].filter((one) => one.x.length);
@@ -94,14 +108,13 @@ async function show([from, to]) {
   const length = Math.min(Math.max(to - from, SHORTEST_MS), bounds[1] - bounds[0]);
   const start = Math.max(bounds[0], Math.min((from + to - length) / 2, bounds[1] - length));
   const asked = (view = [start, start + length]);
-  // Whole days, or whole minutes: a part of one would have no figure.
-  const unit = length > 60 * DAY_MS ? DAY_MS : 60_000;
-  const span = new URLSearchParams({ from: stamp(Math.floor(start / unit) * unit), to: stamp(Math.ceil(asked[1] / unit) * unit) });
+  // Whole hours, so that no step at either end is cut short.
+  const span = new URLSearchParams({ from: stamp(Math.floor(start / HOUR_MS) * HOUR_MS), to: stamp(Math.ceil(asked[1] / HOUR_MS) * HOUR_MS) });
   const trace = length === bounds[1] - bounds[0] ? whole : await (await read(`${chart.dataset.url}?${span}`)).json();
-  if (asked === view) await draw(trace);
+  if (asked === view) await draw(trace ?? days);
 }
 
-await draw(whole);
+await draw(whole ?? days);
 chart.dataset.drawn = performance.now();
 chart.on("plotly_relayout", (change) => {
   const ends = [0, 1].map((end) => change[`xaxis.range[${end}]`]);

@@ -44,7 +44,7 @@ function fit() {
   if (markers.length) {
     const [xs, ys] = ["x", "y"].map((axis) => markers.map((one) => one[axis]));
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const room = Math.min((map.clientWidth - 110) / (right - left), (map.clientHeight - 60) / (bottom - top));
+    const room = Math.min((map.clientWidth - 110) / (right - left), (map.clientHeight - 80) / (bottom - top));
     Object.assign(view, { x: (left + right) / 2, y: (top + bottom) / 2, zoom: Math.max(0, Math.min(17, Math.log2(room / TILE_PX))) });
   }
   draw();
@@ -80,7 +80,7 @@ function marker(one, seen, width) {
   const isInTheWay = (other) => other !== one && Math.abs(other.y - one.y) < 28 && (other.x - one.x) * side >= 0 && (other.x - one.x) * side < 170;
   if (!isCrowded && !seen.some(isInTheWay)) {
     const at = { x: 15 * side, "text-anchor": side > 0 ? "start" : "end" };
-    link.append(element("text", { ...at, y: level ? -2 : 4 }, one.name.replace(/(?<=^.{28}).+/u, "…")), element("text", { ...at, y: 12, class: "level" }, level));
+    link.append(element("text", { ...at, y: level ? -2 : 4 }, one.name.replace(/(?<=^.{32}).+/u, "…")), element("text", { ...at, y: 12, class: "level" }, level));
   }
   return link;
 }

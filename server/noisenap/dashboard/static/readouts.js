@@ -1,5 +1,5 @@
 // What lies under the pointer in the charts that the server draws.
-const HOUR_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 const tip = document.body.appendChild(Object.assign(document.createElement("div"), { id: "tip", hidden: true }));
 const heat = document.getElementById("heat");
 const cells = heat && JSON.parse(heat.querySelector("script").textContent);
@@ -9,16 +9,17 @@ function cellAt({ target, clientX, clientY }) {
   const plot = target.closest(".heat > svg")?.getBoundingClientRect();
   if (!plot) return null;
   const day = Math.floor(((clientX - plot.left) / plot.width) * cells.length);
-  const hour = Math.floor(((clientY - plot.top) / plot.height) * 24);
-  const value = cells[day]?.[hour];
-  return value === undefined ? null : { value, midnight: Date.parse(heat.dataset.first) + day * 24 * HOUR_MS, hour };
+  const block = Math.floor(((clientY - plot.top) / plot.height) * cells[0].length);
+  const value = cells[day]?.[block];
+  const midnight = Date.parse(heat.dataset.first) + day * DAY_MS;
+  return value === undefined ? null : { value, midnight, start: midnight + (block * DAY_MS) / cells[0].length };
 }
 
 function textAt(event) {
   const cell = cellAt(event);
   if (!cell) return event.target.closest(".day, .point, .block")?.querySelector("title").textContent;
-  const when = new Date(cell.midnight + cell.hour * HOUR_MS).toUTCString().slice(0, 22);
-  return `${when}: ${typeof cell.value === "number" ? `${cell.value.toFixed(1)} dB(A) while measuring` : cell.value}`;
+  const when = new Date(cell.start).toUTCString().slice(0, 22);
+  return `${when}: ${typeof cell.value === "number" ? `${cell.value.toFixed(1)} dB(A), measured` : cell.value}`;
 }
 
 for (const kind of ["pointermove", "pointerdown"]) {
@@ -33,5 +34,5 @@ for (const kind of ["pointermove", "pointerdown"]) {
 
 heat?.addEventListener("click", (event) => {
   const cell = cellAt(event);
-  if (cell) document.dispatchEvent(new CustomEvent("day-chosen", { detail: [cell.midnight, cell.midnight + 24 * HOUR_MS] }));
+  if (cell) document.dispatchEvent(new CustomEvent("day-chosen", { detail: [cell.midnight, cell.midnight + DAY_MS] }));
 });
