@@ -91,6 +91,8 @@ SAVED = {
     "end only": text(header="End time,LAeq", rows=[(t + timedelta(hours=1), v) for t, v in ROWS]),
     "a clock two seconds early": text(rows=[(t - timedelta(seconds=2), v) for t, v in ROWS]),
     "stamps in the middle": text(rows=[(t + timedelta(minutes=30), v) for t, v in ROWS]),
+    "hours from 1 to 24": "date,hour,laeq\n" + "".join(f"{t:%F},{t.hour + 1},{v}\n" for t, v in ROWS),
+    "a device's other readings": text("{t:%F %R},{v},{t.hour},s{t.day}", "time,laeq,sensor temp,device status"),
     "units": text("{t:%F %R},{v} dB(A)", "Time,LAeq\n[local],[dB]"),
     "other columns": text("{n},88.1,70.2,{t:%F %R},99,41.5,{v}", "id,LZeq,LA10,time,Battery level,LAmin,LAeq_1h"),
     "newest first": text(rows=ROWS[::-1]),
@@ -224,6 +226,11 @@ def test_faulty_and_absent_levels_are_missing():
     assert found.implausible_levels == 2
 
 
+def test_a_log_may_start_with_a_long_outage():
+    outage = [(FIRST - timedelta(hours=hours), "") for hours in range(1500, 0, -1)]
+    assert read(text(rows=outage + ROWS)).series.leq_db[1500:].tolist() == LEVELS
+
+
 TWO_SENSORS = text("{t:%F %R},A,{v}\n{t:%F %R},B,70", "time,station,laeq")
 TWO_COLUMNS = text("{t:%F %R},70,99,{v}", "time,laeq_north,lmax_north,laeq_south")
 TWO_SHEETS = workbook(North=[("Time", "LAeq"), *((t, 70) for t, _ in NAIVE)], South=[("Time", "LAeq"), *NAIVE])
@@ -264,6 +271,7 @@ REFUSED = {
     "no level from 10 to 150 dB": text("{t:%F %R},0.02"),
     "looks like a range of times": text("{t:%F %R}-{n:02}:59,{v}", rows=ROWS[:10]),
     "a year of two digits": text("{t:%y-%m-%d %R},{v}"),
+    "a line of over 1 MB": b"," * 3_000_000,
     "is empty": " \n",
     "no row with a date and a level": "time,laeq\n",
     "neither UTF-8 text nor an xlsx": text().encode("utf-16"),

@@ -384,3 +384,14 @@ def test_the_guides_examples_each_get_the_week(served, tmp_path):
     assert len(json.loads(shown[0])["items"]) == len(pd.read_csv(tmp_path / "week.csv")) == 168
     assert (b"Length: 168" in shown[1], json.loads(shown[3])["stored"]) == (True, 2)
     assert served.api.get("/sensors/guide/indicators").json()["exclusions"][0]["reason"] == "Lawnmower"
+
+
+def test_the_logbook_commands(served):
+    served.add_sensor("logged")
+    check = served.cli("logbook", "add", "logged", "calibration_check", "--reference-db", 94, "--measured-db", 94.5)
+    served.cli(*check.stdout.partition("noisenap ")[2].split())
+    span = served.cli("logbook", "exclude", "logged", "--from", "2025-09-09", "--to", "2025-09-10", "--reason", "Fair")
+    shown = served.cli("logbook", "show", "logged").stdout
+    assert "offset_db -0.5" in shown and "to 2025-09-10T00:00:00+02:00: Fair" in shown
+    served.cli("logbook", "remove", "logged", span.stdout.split()[1])
+    assert served.api.get("/sensors/logged/exclusions").json()["items"] == []

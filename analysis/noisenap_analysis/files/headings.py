@@ -16,8 +16,11 @@ DAY = re.compile(r"^(day|dd|dia|giorno|jour|tag|dag)$")
 HOUR = re.compile(r"^(hour|hr|hh|time|hora|ora|heure|stunde|uur)$")
 MINUTE = re.compile(r"^(minute|min|minuto|minut|minuut)$")
 SECOND = re.compile(r"^(second|sec|segundo|segon|secondo|seconde|sekunde)$")
-SENSOR = re.compile(r"sensor|station|estaci|instal|device|serial|\b(site|monitor|location|node|meter|nmt)\b")
-MAYBE_SENSOR = re.compile(r"\b(id|name|point|place|position|channel)\b")
+SENSOR = re.compile(
+    r"^(id |noise )?(sensor|station|estaci\w*|instal\w*|device|serial|site|monitor|location|node|meter|nmt)"
+    r" ?(id|name|no|nr|number|code|label|serial|serial number)?$"
+)
+MAYBE_SENSOR = re.compile(r"sensor|station|device|\b(id|name|site|location|point|place|position|channel)\b")
 MAXIMUM = re.compile(r"^(?!.*\b(db ?)?[cz]\b).*\b(l ?a? ?[fs]? ?max|max (db|level))")
 COVERAGE = re.compile(r"^coverage$")
 

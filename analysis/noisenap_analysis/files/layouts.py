@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.files import headings as names
@@ -14,6 +13,7 @@ from noisenap_analysis.files.stamps import kind_of
 from noisenap_analysis.files.tables import find_column, listed
 
 MAX_PREAMBLE_ROWS = 1000
+MAX_ROWS_WITHOUT_LEVEL = 100_000
 MAX_COLUMNS = 2000
 _SAMPLE_ROWS = 60
 _HEADER_ROWS = 6
@@ -77,7 +77,7 @@ def _table(sheet: Sheet, options: ReadOptions) -> tuple[int, list[str], list[lis
     rows: list[Row] = []
     dated: dict[int, tuple[int, ...]] = {}
     by_heading: tuple[int, ...] = ()
-    for line, cells in islice(sheet.rows(), MAX_PREAMBLE_ROWS):
+    for line, cells in sheet.rows(MAX_ROWS_WITHOUT_LEVEL):
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{sheet.name} line {line} has over {MAX_COLUMNS:,} columns", "file")
         kinds = [kind_of(cell) for cell in cells]
@@ -86,14 +86,16 @@ def _table(sheet: Sheet, options: ReadOptions) -> tuple[int, list[str], list[lis
         stamps = stamps or tuple(c for c, cell in enumerate(cells) if re.fullmatch(r"1\d{9}(\d{3})?(\.\d+)?", cell))
         if stamps and any(is_number(cell) for column, cell in enumerate(cells) if column not in stamps):
             dated[len(rows)] = stamps[:1]
-        elif not dated and not stamps:
+        elif stamps:
+            continue  # metadata, or data whose level is missing
+        elif not dated:
             by_heading = _numeric_time_columns(cells, options) or by_heading
         rows.append((line, cells))
-        if len(dated) == _SAMPLE_ROWS:
+        if len(dated) == _SAMPLE_ROWS or len(rows) > MAX_PREAMBLE_ROWS + _SAMPLE_ROWS:
             break
     if not dated:
         raise InputError(
-            f"{sheet.name}: found no row with a date and a level in the first {MAX_PREAMBLE_ROWS:,}; "
+            f"{sheet.name}: found no row with a date and a level near its top; "
             f'rows should look like "2024-03-01 07:00,62.5"',
             "file",
         )
@@ -140,7 +142,6 @@ def _header(above: list[Row], time: int, options: ReadOptions) -> Row:
             min((rank for rank in ranks if rank is not None), default=names.UNNAMED_LEVEL),
         )
 
-    # Rows with a date are metadata, or data whose level is missing.
     worded = [
         row
         for row in above

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.files import headings as names
 from noisenap_analysis.files.clocks import to_instants, zone_with_offsets
 from noisenap_analysis.files.grids import on_grid
 from noisenap_analysis.files.layouts import Layout, find_layout
@@ -58,9 +57,7 @@ def read_levels(source: Source, options: ReadOptions | None = None, name: str | 
     notes: list[str] = []
     records = read_records(sheet, layout, options, notes)
     rows = len(records.wall)
-    said = " ".join(map(layout.words, layout.time))
-    ends = layout.is_nti or bool(names.END.search(said) and not names.START.search(said))
-    stamps = options.stamps or ("end" if ends else "start")
+    stamps = options.stamps or ("end" if records.stamps_end else "start")
 
     steps = np.diff(records.wall)
     if (steps < 0).sum() > (steps > 0).sum():

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from noisenap_analysis.files.shapes import shape_of, shapes
+from noisenap_analysis.files.shapes import MOST_STRANGE_SHAPES, shape_of, shapes
 from noisenap_analysis.files.sheets import Texts
 from noisenap_analysis.series.decibels import Floats
 
@@ -33,11 +33,15 @@ def is_number(text: str) -> bool:
 def parse_numbers(cells: Texts) -> tuple[Floats, NDArray[np.bool_]]:
     """The values, NaN where there is none, and which cells hold neither a number nor a word for "missing"."""
     values = np.full(len(cells), np.nan)
-    unreadable = np.zeros(len(cells), dtype=np.bool_)
+    unreadable = np.ones(len(cells), dtype=np.bool_)
+    strange = 0
     for shape in shapes(cells):
         match = _NUMBER.fullmatch(shape.text)
+        if match or _MISSING.fullmatch(shape.text):
+            unreadable[shape.rows] = False
+        elif (strange := strange + 1) > MOST_STRANGE_SHAPES:
+            break
         if not match:
-            unreadable[shape.rows] = not _MISSING.fullmatch(shape.text)
             continue
         # One division of two exact whole numbers rounds as float() does, up to 15 digits.
         scale = 10.0 ** len(match["places"] or b"")

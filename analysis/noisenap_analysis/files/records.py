@@ -20,10 +20,14 @@ _EARLIEST, _LATEST = (np.datetime64(str(year), "s").astype(np.int64) for year in
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """`values` has the rows Leq, maximum and coverage. `entries` lead back to the file's lines."""
+    """`values` has the rows Leq, maximum and coverage. `entries` lead back to the file's lines.
+
+    `stamps_end` is whether the layout says that a stamp marks the end of its interval.
+    """
 
     sheet: Sheet
     layout: Layout
+    stamps_end: bool
     entries: NDArray[np.intp]
     wall: Floats
     offset: Floats
@@ -64,7 +68,11 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
     offset = times.offset
     if any(names.UTC.search(layout.words(column)) for column in layout.time):
         offset = np.nan_to_num(offset)
-    records = Records(sheet, layout, np.arange(len(leq_db)), times.wall, offset, (leq_db, maximum, coverage))
+    said = " ".join(map(layout.words, layout.time))
+    ends = (layout.is_nti or times.has_hour_24 or names.END.search(said)) and not names.START.search(said)
+    records = Records(
+        sheet, layout, bool(ends), np.arange(len(leq_db)), times.wall, offset, (leq_db, maximum, coverage)
+    )
 
     def refuse(rows: NDArray[np.bool_], texts: Texts, complaint: str, field: str) -> None:
         if rows.any():
@@ -80,7 +88,7 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
         labelled = [
             row
             for row in np.flatnonzero(stray & outside)[:100].tolist()
-            if not any(map(str.isdigit, _text(stamps[row])))
+            if not any(map(str.isdigit, _text(stamps.item(row))))
         ]
         stray[labelled] = False
         refuse(stray, stamps, "is not a date and time; write it like 2024-03-01 07:00", "time_column")

@@ -10,6 +10,8 @@ from noisenap_analysis.files.sheets import Texts
 
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _CHUNK_ROWS = 2**16
+# Past this many shapes that fit no pattern, a column is text and the rest of it need not be looked at.
+MOST_STRANGE_SHAPES = 10_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ MAX_BYTES = 256 * 2**20
 MAX_ROWS = 10_000_000
 MAX_CELL_BYTES = 64
 _SAMPLE_BYTES = 2**18
+_LONG_LINE_BYTES = 2**20
 
 Source = str | PathLike[str] | bytes
 Texts = NDArray[np.bytes_]
@@ -36,9 +37,9 @@ class Sheet:
     title: str | None = None
     decode_errors: str = "strict"
 
-    def rows(self, after_line: int = 0) -> Iterator[tuple[int, list[str]]]:
-        """The number and trimmed cells of each line that holds anything."""
-        for line, cells in self._all_rows(after_line):
+    def rows(self, most: int | None = None) -> Iterator[tuple[int, list[str]]]:
+        """The number and trimmed cells of each row that holds anything, among the first `most`."""
+        for line, cells in islice(self._all_rows(0), most):
             cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield line, cells
@@ -127,6 +128,9 @@ def open_sheets(source: Source, name: str | None, title: str | None, decode_erro
         raise InputError(f"{name} is empty", "file")
     if any(ending in data and data.count(ending) > MAX_ROWS for ending in (b"\n", b"\r")):
         raise InputError(f"{name} has over {MAX_ROWS:,} lines; split it", "file")
+    for at in range(0, len(data) - _LONG_LINE_BYTES, _LONG_LINE_BYTES):
+        if all(data.find(ending, at, at + _LONG_LINE_BYTES) < 0 for ending in (b"\n", b"\r")):
+            raise InputError(f"{name} has a line of over 1 MB; it should be a table with one row a line", "file")
     return [Sheet(name, data, _separator(data[:_SAMPLE_BYTES]), decode_errors=decode_errors)]
 
 

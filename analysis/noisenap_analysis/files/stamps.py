@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.files.shapes import Shape, shape_of, shapes
+from noisenap_analysis.files.shapes import MOST_STRANGE_SHAPES, Shape, shape_of, shapes
 from noisenap_analysis.files.sheets import Texts
 from noisenap_analysis.series.decibels import Floats
 from noisenap_analysis.series.localtime import DAY_S
@@ -56,6 +56,7 @@ class WrittenTimes:
     wall: Floats
     offset: Floats
     day_first: bool | None
+    has_hour_24: bool
 
 
 def kind_of(text: str) -> str | None:
@@ -71,11 +72,14 @@ def kind_of(text: str) -> str | None:
 def parse_stamps(cells: Texts, day_first: bool | None, name: str) -> WrittenTimes:
     """Read every cell. Whether 01/02/2024 is in February comes from `day_first`, or from the file's other dates."""
     wall, offset = np.full(len(cells), np.nan), np.full(len(cells), np.nan)
-    undecided = []
+    undecided, strange, has_hour_24 = [], 0, False
     for shape in shapes(cells):
         if not (match := _match(shape.text)):
+            if (strange := strange + 1) > MOST_STRANGE_SHAPES:
+                raise InputError(f"{name} has thousands of cells among its times that are not times", "time_column")
             continue
         fields = _Fields(shape, match)
+        has_hour_24 = has_hour_24 or bool((fields["hour"] == 24).any())
         if fields.has("epoch"):
             wall[shape.rows] = fields["epoch"] + fields.fraction("fraction") + fields.fraction("places")
             offset[shape.rows] = 0
@@ -96,7 +100,7 @@ def parse_stamps(cells: Texts, day_first: bool | None, name: str) -> WrittenTime
     for fields in undecided:
         month, day = ("second", "first") if day_first else ("first", "second")
         wall[fields.shape.rows] = fields.wall(fields[month], fields[day])
-    return WrittenTimes(wall, offset, day_first if undecided else None)
+    return WrittenTimes(wall, offset, day_first if undecided else None, has_hour_24)
 
 
 @lru_cache(maxsize=4096)
@@ -154,7 +158,7 @@ def _month_starts(first: int, last: int) -> NDArray[np.int64]:
 def _check_offsets(offset: Floats, cells: Texts, name: str) -> None:
     given = np.flatnonzero(~np.isnan(offset[:100]))
     if len(np.unique(offset[given])) > 3:
-        example = cells[given[0]].decode(errors="replace").strip()
+        example = cells.item(given[0]).decode(errors="replace").strip()
         raise InputError(
             f'{name}: "{example}" looks like a range of times, not a time with a UTC offset; keep only the start',
             "time_column",
