@@ -74,6 +74,6 @@ def decode(buffer: bytearray, length: int) -> "Iterator[Run]":
         serial, minute, count = struct.unpack_from(_HEADER, buffer, at + 1)
         end = at + size(count) - 4
         if count and end + 4 <= length and struct.unpack_from("<I", buffer, end)[0] == crc32(view[at:end]):
-            yield serial, minute, hexlify(view[at + _HEADER_BYTES : end])[: count * DIGITS]
+            yield serial, minute, hexlify(bytes(view[at + _HEADER_BYTES : end]))[: count * DIGITS]
             at = end + 3
         at = buffer.find(FORMAT, at + 1, length)
