@@ -15,7 +15,7 @@ from noisenap.schedules.watch_dates import watched_dates
 from noisenap.sensors import Sensor
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators import assess, summarise
-from noisenap_analysis.plans import CONTEXT_DAYS, DayEstimate, Plan, SpanEstimate, estimate_days, estimate_span
+from noisenap_analysis.plans import CONTEXT_DAYS, DayEstimate, Plan, SpanEstimate, estimate_days, estimate_span_and_days
 from noisenap_analysis.series import Series
 
 
@@ -36,11 +36,11 @@ def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimat
         return None
     if (known := _evidence(db, sensor, first, last)) is None:
         return None
-    arguments = (*known, first, last, sensor.day_calendar, sensor.day_periods)
-    days = estimate_days(*arguments)
+    watched = watched_dates(db, sensor)
+    span, days = estimate_span_and_days(*known, first, last, sensor.day_calendar, sensor.day_periods, watched)
     return Estimates(
         provisional=any(plan.provisional for _, plan in known[0]),
-        span=estimate_span(*arguments, watched_dates(db, sensor)),
+        span=span,
         unusual_days=[day.date for day in days if day.unusual],
         days=days,
     )
