@@ -15,7 +15,7 @@ from noisenap import flashing
 from noisenap.client import Client
 from noisenap.errors import Conflict
 from noisenap.flashing import images, ports
-from noisenap.updates import compile_firmware
+from noisenap.updates.bundle import Bundle, CompiledFile, compile_firmware
 from noisenap_analysis.errors import InputError
 from tests.firmware.peer import ntp_answer
 from tests.firmware.updates.certificates import new_ca
@@ -89,8 +89,8 @@ def command(server, ntp_port, mirror):
 def flash(server, ntp_port, mirror):
     """The same in this process, and without the self-test unless it is asked for."""
 
-    def run(board, sensor_id, replace=False, self_test=False, connection=(), **given):
-        flasher = flashing.Flasher(Client(server.url, TOKEN), BUNDLE, print, replace, self_test)
+    def run(board, sensor_id, replace=False, self_test=False, connection=(), bundle=BUNDLE, **given):
+        flasher = flashing.Flasher(Client(server.url, TOKEN), bundle, print, replace, self_test)
         defaults = {"timezone": "UTC", "wifi": SSID, "wifi_password": PASSWORD}
         wishes = flashing.make_wishes(
             {**defaults, "ntp_host": "127.0.0.1", "ntp_port": ntp_port, **given, "id": sensor_id}
@@ -138,8 +138,17 @@ def test_a_new_pico_becomes_a_tested_sensor(plug, command, server):
     everything_shown = done.stdout + done.stderr + server.api.get("/changes").text
     assert "sésame" not in everything_shown and settings["password"] not in everything_shown
 
+
+def test_a_flashed_board_boots_and_is_updated_over_tls(plug, flash, server):
+    board = plug()
+    flash(board, "aloft", bundle=Bundle((*BUNDLE.files, CompiledFile("unused.mpy", None, b"an older build"))))
+    wait_for(lambda: "reset" in board.notes)
+    server.api.post("/sensors/aloft/updates/firmware")
     board.power_cycle()
-    assert wait_for(lambda: server.api.get("/sensors/library/updates").json()["running_build"]) == result["build"]
+    wait_for(lambda: board.notes.count("reset") > 1, 120, "the restart into the new firmware")
+    board.power_cycle()
+    wait_for(lambda: server.api.get("/sensors/aloft/updates").json()["firmware"]["state"] == "applied")
+    assert (board.files / "b.bin").read_bytes() == BUNDLE.packed
 
 
 def test_a_bare_interpreter_passes_the_network_steps(plug, flash):
@@ -206,7 +215,7 @@ def test_a_board_is_not_taken_from_another_sensor_by_mistake(plug, flash, server
 
 def test_a_sensor_in_the_field_is_not_shut_out_by_mistake(plug, flash, server):
     with PlainSensor(server.mqtt_port, "gate", server.add_sensor("gate")) as sensor:
-        sensor.send("status", {"batch": "s", "remote": {"build": "0123"}})
+        sensor.send("status", {"batch": "s"})
     board = plug()
     with pytest.raises(Conflict, match='another board reports as "gate"'):
         flash(board, "gate")

@@ -12,7 +12,8 @@ CLEAN = (
     "007,Europe/Madrid,-3.5,,Guest,\n"
 )
 SAVED = {
-    "semicolons": "ID;Time Zone;Lat;Meter;SSID;WiFi password\r\nlibrary;Europe/Madrid;41,38;MODBUS, baud=4800;IoT;00123456"
+    "semicolons": "ID;Time Zone;Lat;Meter;SSID;WiFi password\r\n"
+    "library;Europe/Madrid;41,38;MODBUS, baud=4800;IoT;00123456"
     "\r\n007;Europe/Madrid;-3,5;;Guest;\r\n;;;;;\r\n",
     "title": "\ufeffCampus sensors 2027\n\n" + CLEAN.replace("\n007", "\n\n 007 "),
     "notes": "Notes\tSensor\tZone\tLatitude\tMeter\tWi-Fi\tPassword\nby the door\tlibrary\tEurope/Madrid\t41.38\t"
@@ -52,6 +53,10 @@ def test_a_workbook_keeps_whole_numbers_whole(tmp_path):
     book.save(tmp_path / "sensors.xlsx")
     (wishes,) = read_batch(tmp_path / "sensors.xlsx", {}, str, print)
     assert (wishes.id, wishes.settings.wifi.password) == ("12", "1234567890")
+
+
+def test_a_name_on_two_lines_becomes_one(tmp_path):
+    assert read(tmp_path, 'id,name\na,"North\ngate"\n')[0].details == {"name": "North gate"}
 
 
 def test_a_list_of_ids_is_enough(tmp_path):

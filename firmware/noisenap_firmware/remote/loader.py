@@ -138,7 +138,7 @@ def _choose_slot(timers: list) -> str:
             _replace(SETTINGS, trial["new_settings"])
         # Untried code may hang before it starts the watchdog, or feed it for ever and never check in.
         machine.WDT(timeout=_WATCHDOG_MS)
-        timers.append(machine.Timer(3 if sys.platform == "esp32" else -1))
+        timers.append(machine.Timer(0 if sys.platform == "esp32" else -1))
         timers[0].init(mode=machine.Timer.ONE_SHOT, period=_TRIAL_MS, callback=_expire)
         return trial["slot"]
     return state["slot"]

@@ -48,7 +48,7 @@ def read_batch(
         given = dict(shared)
         for name, cell in zip(names, cells, strict=True):
             if name and cell:
-                given[name] = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") if name in _NUMBERS else cell
+                given[name] = _tidy(name, cell)
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", str(given.get("battery_mah"))):
             raise InputError(f"{source}: write battery_mah without a thousands separator", "battery_mah")
         if given.get("wifi") and given.get("wifi_password") is None:
@@ -60,3 +60,9 @@ def read_batch(
             raise InputError(f'{source}: "{wishes.id}" is there twice', "id")
         batch[wishes.id] = wishes
     return list(batch.values())
+
+
+def _tidy(name: str, cell: str) -> str:
+    if name in _NUMBERS:
+        return cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return " ".join(cell.split()) if name in ("name", "place") else cell

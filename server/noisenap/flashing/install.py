@@ -111,12 +111,12 @@ class Flasher:
                 "and discard its unsent readings"
             )
         try:
-            has_run = self._client.get(sensor_path(wishes.id, "/updates"))["running_build"]
+            has_reported = self._client.get(sensor_path(wishes.id, "/health"))["seen_at"]
         except NotFound:
             if "timezone" not in wishes.details:
                 raise InputError(f'"{wishes.id}" is a new sensor; give its --timezone', "timezone") from None
             return False
-        if has_run and not is_same and not self._replace:
+        if has_reported and not is_same and not self._replace:
             raise Conflict(f'another board reports as "{wishes.id}"; add --replace to shut it out and use this one')
         return True
 

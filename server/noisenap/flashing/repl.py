@@ -19,13 +19,15 @@ _CHUNK_BYTES = 1536
 _SPARE_BYTES = 8192
 _INTERRUPT = b"\x03"
 
-# A watchdog that the firmware started outlives it, and a Pico's cannot be stopped. An interpreter on a host has none.
+# A watchdog that the firmware started outlives it, and a Pico's cannot be stopped. Other machines may have none.
 _KEEP_ALIVE = """
 import binascii, json, machine, sys
-if hasattr(machine, "Timer"):
+try:
     _watchdog = machine.WDT(timeout=8000)
-    _feeder = machine.Timer(3 if sys.platform == "esp32" else -1)
+    _feeder = machine.Timer(0 if sys.platform == "esp32" else -1)
     _feeder.init(period=1000, callback=lambda _: _watchdog.feed())
+except Exception:
+    pass
 """
 
 
@@ -141,8 +143,9 @@ def _interrupt(transport: SerialTransport, seconds: float) -> bool:
 
 def _pulse_reset(transport: SerialTransport) -> None:
     # An ESP32 in deep sleep hears nothing, but its boards wire RTS to the chip's reset. A pty has no such line.
+    lines: Any = transport.serial
     with contextlib.suppress(OSError):
-        transport.serial.dtr = False
-        transport.serial.rts = True
+        lines.dtr = False
+        lines.rts = True
         time.sleep(0.1)
-        transport.serial.rts = False
+        lines.rts = False

@@ -88,7 +88,7 @@ class Rig:
 
     def live(self, board="rp2", seconds=200, **config):
         """`heap_kb` is what the fakes leave. Objects here are up to twice the size that they are on a board."""
-        config = {"blocks": 212, "heap_kb": 180, **config}
+        config = {"blocks": 212, "heap_kb": 180, "cut_at_write": None, **config}
         files = {path.name: str(path) for path in self.folder.iterdir()}
         settings = {"ca_file": "ca-old.der", "meter": {"type": "pcb-artists"}}
         command = [program("micropython"), "-X", "heapsize=240K", RIG / "through_loader.py"]
@@ -227,12 +227,15 @@ def test_malformed_orders_change_nothing(rig):
 
 def cut_at_every_write(rig, change, seconds):
     """Yields the ending of one life for each erase or write of the flash, with the power cut in the middle of it."""
+    boots_cut = set()
     for write in itertools.count(1):
         rig.order(change)
-        ending = rig.live(seconds=seconds, cuts=[[NOW, 5, write]])
+        ending = rig.live(seconds=seconds, cuts=[[NOW + seconds + 1, 0, 0]], cut_at_write=write)
         if "power" not in [cause for _, cause in rig.log["down"]]:
             print(f"{write - 1} cuts")
+            assert boots_cut == set(range(1, len(rig.log["boot"]) + 1)), "a boot was never cut"
             return
+        boots_cut.add([cause for _, cause in rig.log["boot"]].index("power", 1))
         assert not rig.server.statuses[-1]["remote"]["trial"]
         yield ending
 

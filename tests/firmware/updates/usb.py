@@ -38,8 +38,12 @@ class UsbBoard:
         self.drive.mkdir()
         self._notes.touch()
         self._environment = {
-            "MICROPYPATH": f":{HERE / 'desk'}:{HERE / 'rig'}:.frozen", "NOTES": str(self._notes),
-            "PLATFORM": platform, "MACHINE": MACHINES[platform], "MINOR_VERSION": "29", **environment,
+            "MICROPYPATH": f":{HERE / 'desk'}:{HERE / 'rig'}:.frozen",
+            "NOTES": str(self._notes),
+            "PLATFORM": platform,
+            "MACHINE": MACHINES[platform],
+            "MINOR_VERSION": "29",
+            **environment,
         }
         self._platform = platform
         self.bootloader = Bootloader()

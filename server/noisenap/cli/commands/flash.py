@@ -103,7 +103,8 @@ def _flash_each(flasher: "Flasher", connection: "Connection", sensors: "list[Wis
                 break
             try:
                 with open_board(connection, progress) as board:
-                    if "error" not in results.get(held := held_settings(board.repl).get("id", ""), {"error": ""}):
+                    held = held_settings(board.repl).get("id")
+                    if held in results and "error" not in results[held]:
                         raise InputError(f'this is still the board of "{held}"')
                     result = dataclasses.asdict(flasher.flash(board, wishes))
             except (InputError, OSError) as error:

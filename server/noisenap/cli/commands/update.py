@@ -101,6 +101,8 @@ def _print(client: "Client", sensors: list[dict[str, Any]], as_json: bool) -> No
 
 
 def _state(order: dict[str, Any] | None) -> str | None:
-    if order and order["downloaded"] is not None:
+    if order is None:
+        return None
+    if order["downloaded"] is not None:
         return f"downloading, {order['downloaded']:.0%}"
-    return order and ": ".join(filter(None, (order["state"], order["error"])))
+    return ": ".join(filter(None, (order["state"], order["error"])))

@@ -40,8 +40,21 @@ lightsleep = time.sleep_ms
 
 
 class Pin:
-    def __init__(self, number):
+    OUT = 1
+
+    def __init__(self, number, mode=None, value=None):
         pass
+
+    def value(self, level):
+        pass
+
+
+class ADC:
+    def __init__(self, pin):
+        pass
+
+    def read_u16(self):
+        return 32_000
 
 
 class WDT:
@@ -53,11 +66,16 @@ class WDT:
 
 
 class Timer:
+    """A periodic one fires once, at once. A one-shot is never due."""
+
+    ONE_SHOT = 0
+
     def __init__(self, number):
         pass
 
-    def init(self, period, callback):
-        callback(self)
+    def init(self, period, callback, mode=None):
+        if mode is None:
+            callback(self)
 
 
 class RTC:

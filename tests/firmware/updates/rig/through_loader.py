@@ -16,7 +16,7 @@ class Timer:
     due_ms = NEVER
 
     def __init__(self, number):
-        assert number == (-1 if CONFIG["board"] == "rp2" else 3)
+        assert number == (-1 if CONFIG["board"] == "rp2" else 0)
 
     def init(self, mode, period, callback):
         Timer.due_ms, Timer.callback = world.ms + period, [callback]
@@ -79,6 +79,7 @@ def live():
     with open("main.py") as file:
         main_py = compile(file.read(), "main.py", "exec")
     gc.collect()
+    world.writes_left = CONFIG["cut_at_write"] or NEVER
     while True:
         world.tell("boot", world.cause)
         socket.Piped.open_count = 0
@@ -90,9 +91,12 @@ def live():
             # Without power nothing runs, so whatever failed after the cut did not happen.
             if not (world.dead or isinstance(error, Restart)):
                 raise
-            cause = world.dead or error.args[0]
+            cause = "power" if world.writes_left == 0 else world.dead or error.args[0]
         forget_firmware()
-        world.boot(cause, world.cuts.pop(0)[1] * 1000 if cause == "power" else 0)
+        # The count towards the cut runs on through restarts, so that it reaches the loader's writes too.
+        writes_left = NEVER if cause == "power" else world.writes_left
+        world.boot(cause, 5000 if cause == "power" else 0)
+        world.writes_left = writes_left
         if cause == "end":
             flash.mount()
             return world.tell("left", json.dumps(inventory()))
