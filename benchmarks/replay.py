@@ -3,6 +3,8 @@
 The planner sees only the hours that its own orders had the sensor measure.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import partial
@@ -10,13 +12,16 @@ from functools import partial
 import numpy as np
 
 from benchmarks.replay_sites import Site, in_blocks, sites
-from noisenap_analysis.indicators import assess, summarise
+from noisenap_analysis.indicators import Figures, Indicators, assess, summarise
 from noisenap_analysis.plans import (
+    DayEstimate,
     Decision,
     Life,
     Plan,
     Policy,
+    SpanEstimate,
     between_dates,
+    estimate_days,
     estimate_span,
     full_day_spans,
     review,
@@ -80,42 +85,54 @@ def replay(site: Site, first: date, last: date, policy: Policy, watched: list[tu
 
 @dataclass(frozen=True)
 class Outcome:
-    """A span's estimated Lden against that of every hour the site's own meter recorded."""
+    """An estimated Lden against that of every hour the site's own meter recorded."""
 
     error_db: float
     width_db: float
     covered: bool
 
 
-def outcome(site: Site, run: Replay, first: date, last: date, watched: list[tuple[date, date]]) -> Outcome | None:
-    true_db = summarise(assess(between_dates(site.series, first, last))).lden
-    span = estimate_span(run.plans, run.stored, first, last, watched=watched)
-    if true_db is None or span.lden is None or span.lden_low is None or span.lden_high is None or not span.estimated:
-        return None
-    return Outcome(span.lden - true_db, span.lden_high - span.lden_low, span.lden_low <= true_db <= span.lden_high)
+def outcomes(truths: Sequence[Figures], estimates: Sequence[DayEstimate | SpanEstimate]) -> list[Outcome]:
+    return [
+        Outcome(one.lden - true.lden, one.lden_high - one.lden_low, one.lden_low <= true.lden <= one.lden_high)
+        for true, one in zip(truths, estimates, strict=True)
+        if true.lden and one.lden and one.lden_low and one.lden_high and one.estimated
+    ]
 
 
-def shorter_spans(days: int) -> list[tuple[date, date]]:
-    return [(YEAR[0] + timedelta(start), YEAR[0] + timedelta(start + days - 1)) for start in range(0, 366 - days, days)]
+def truth(site: Site, first: date, last: date) -> Indicators:
+    levels = between_dates(site.series, first, last)
+    return summarise(assess(levels, (levels.start, levels.end)))
+
+
+def spans_of(site: Site, run: Replay, days: int, watched: list[tuple[date, date]]) -> list[Outcome]:
+    spans = [(YEAR[0] + timedelta(n), YEAR[0] + timedelta(n + days - 1)) for n in range(0, 366 - days, days)]
+    estimates = [estimate_span(run.plans, run.stored, *span, watched=watched) for span in spans]
+    return outcomes([truth(site, *span) for span in spans], estimates)
+
+
+def days_of(site: Site, run: Replay, first: date, last: date) -> list[Outcome]:
+    return outcomes(truth(site, first, last).days, estimate_days(run.plans, run.stored, first, last))
 
 
 def report(watching: bool) -> None:
     print(f"\n{'With' if watching else 'Without'} the festivals watched:\n")
     print("| Site | Hours a day | Lden error | Interval | Covered | Shifts | Relearns | Lockdown flagged | Relearnt |")
     print("|---|---|---|---|---|---|---|---|---|")
-    years, hours, shorter = [], [], {7: [], 30: [], 91: []}
+    years, hours, shorter = [], [], defaultdict(list)
     for number, site in enumerate(sites()):
         watched = festivals(site) if watching else []
-        run = replay(site, INSTALLED, END if watching else date(2020, 1, 31), Policy(audit_phase=number), watched)
-        year = outcome(site, run, *YEAR, watched)
-        assert year
+        run = replay(site, INSTALLED, END, Policy(audit_phase=number), watched)
+        (year,) = spans_of(site, run, 365, watched)
         years.append(year)
         hours.append(np.mean([awake for day, awake in run.hours_awake.items() if day.year == 2019]))
-        for days, outcomes in shorter.items():
-            outcomes += filter(None, (outcome(site, run, *span, watched) for span in shorter_spans(days)))
+        shorter["A day"] += days_of(site, run, *YEAR)
+        for days in (7, 30, 91):
+            shorter[f"{days} days"] += spans_of(site, run, days, watched)
+        shorter["A day of the lockdown"] += days_of(site, run, LOCKDOWN, END)
         counts = [sum(day.year == 2019 for day in run.dates_of(action)) for action in ("shift", "relearn")]
         after = [
-            next((f"{day:%d %b}" for day in run.dates_of(*actions) if day > LOCKDOWN), "no" if watching else "-")
+            next((f"{day:%d %b}" for day in run.dates_of(*actions) if day > LOCKDOWN), "no")
             for actions in (("shift", "relearn"), ("relearn",))
         ]
         figures = (
@@ -129,10 +146,10 @@ def report(watching: bool) -> None:
         f"covered at {sum(year.covered for year in years)} of {len(years)} sites.\n"
     )
     print("| Span | Spans | Mean error | Bias | Covered | Interval |\n|---|---|---|---|---|---|")
-    for days, outcomes in shorter.items():
-        errors, widths, covered = np.array([(o.error_db, o.width_db, o.covered) for o in outcomes]).T
+    for span, group in shorter.items():
+        errors, widths, covered = np.array([(o.error_db, o.width_db, o.covered) for o in group]).T
         print(
-            f"| {days} days | {len(errors)} | {np.abs(errors).mean():.2f} dB | {errors.mean():+.2f} dB "
+            f"| {span} | {len(errors)} | {np.abs(errors).mean():.2f} dB | {errors.mean():+.2f} dB "
             f"| {covered.mean():.0%} | {widths.mean():.2f} dB |"
         )
 

@@ -166,3 +166,12 @@ def test_audits_rotate_through_the_weekdays_whatever_dates_are_asked_for(phase, 
     assert sorted(audit.weekday() for audit in audits) == list(range(7))
     assert set(audits) <= set(audit_dates(policy, Life(), day(0), day(600)))
     assert audit_dates(Policy(request=PlanRequest(audit_every_days=0)), Life(), day(0), day(600)) == []
+
+
+def test_two_odd_days_in_one_week_are_not_a_new_pattern():
+    def decide(full_days):
+        awake = asleep(street(30, first=56, change=reversed_days(70)), usual_plan(), full_days)
+        return review(partial(between_dates, awake), day(86), usual_plan(), Life(), POLICY, CALENDAR).action
+
+    assert decide([83, 84, 85]) != "relearn"
+    assert decide([75, 85]) == "relearn"

@@ -108,7 +108,7 @@ def test_mistakes_end_with_one_message(levels, saved):
 
 def test_a_calendar_as_a_spreadsheet_saves_it(tmp_path):
     path = tmp_path / "terms.csv"
-    path.write_text("Term dates\n\nFirst;Last;Day_Type\n14/01/2025;15/01/2025;Saturday\n\n20/01/2025;;\n", "utf-8-sig")
+    path.write_text("Term dates\n\nFirst;Last;Day Type\n14/01/2025;15/01/2025;Saturday\n\n20/01/2025;;\n", "utf-8-sig")
     assert read_calendar(path) == [(day(8), day(9), "saturday"), (day(14), day(14), "holiday")]
 
 

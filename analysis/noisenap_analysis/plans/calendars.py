@@ -1,5 +1,6 @@
 """A user's own dates: term breaks, local holidays, festivals."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -29,6 +30,7 @@ def parse_dates(text: str, field: str) -> tuple[date, date]:
 def read_calendar(path: Path, day_first: bool | None = None) -> list[tuple[date, date, str]]:
     """A table with the columns `first`, `last` and `day_type`. An empty `last` is one day; an empty type, holiday."""
     table = read_table(path)
+    table = replace(table, headings=[heading.replace(" ", "_") for heading in table.headings])
     if len(table.rows) > MOST_SPANS:
         raise InputError(f"{table.name} has over {MOST_SPANS} rows; join days in a row into one", "calendar")
     firsts, lasts, types = (table.texts(table.index(name, "calendar")) for name in ("first", "last", "day_type"))

@@ -17,7 +17,6 @@ from noisenap_analysis.series import Calendar, Series
 
 IMPROVE_EVERY_DAYS = 60
 RETRY_DAYS = 7
-FAILED_AUDITS = 2
 FAULT_DB, FAULT_DAYS = 15, 14
 
 Action = Literal["learn", "hold", "start", "keep", "shift", "improve", "relearn", "replace", "restore", "defer"]
@@ -97,24 +96,24 @@ class _Review:
     def check(self, plan: Plan) -> Decision:
         life = self.life
         every = self.policy.request.audit_every_days
-        # An audit may have been skipped, and the earliest needs days before it to show the drift.
-        recent_series = self.read_levels(self._in(-min((FAILED_AUDITS + 1) * every, 180) - SHIFT_DAYS), self._in(-1))
+        # Room for two audits with a skipped one between them, and a week to show the drift before the first.
+        recent_series = self.read_levels(self._in(-min(3 * every, 180) - SHIFT_DAYS), self._in(-1))
         recent = RecentDays(plan, recent_series, self.calendar, self.watched)
         outdated = life.pattern_since is not None and not plan.provisional and plan.trained.last < life.pattern_since
         relearning = outdated or (bool(life.relearns) and life.relearns[-1][1] >= self.today)
         # A provisional plan is there to spare a battery the learning, so it waits for its audits to add up.
         judged = max(plan.trained.last, life.judged_until or date.min)
         audits = {} if relearning or plan.provisional else recent.audits(judged)
-        last_audits = list(audits)[-FAILED_AUDITS:]
-        if len(last_audits) == FAILED_AUDITS and not any(audits[day] for day in last_audits):
-            return self._changed(plan, recent_series, last_audits)
+        last_fit = max((day for day, fits in audits.items() if fits), default=date.min)
+        failed = [day for day in audits if day > last_fit]
+        # Two odd days in one week are a storm or a festival, not a pattern.
+        if failed and (failed[-1] - failed[0]).days >= SHIFT_DAYS:
+            return self._changed(plan, recent_series, failed)
         shift = recent.shift()
         if shift and shift.clear and abs(shift.db) >= self.policy.shift_db:
             return self._shifted(plan, shift.db)
-        if last_audits and not audits[last_audits[-1]]:
-            return self._decide(
-                "keep", f"The audit of {last_audits[-1]} sounded unlike its estimate; the next will tell."
-            )
+        if failed:
+            return self._decide("keep", f"The audit of {failed[-1]} sounded unlike its estimate; the next will tell.")
         if life.next_plan is None:
             return self._decide("keep", "The plan is new.", next_plan=self._in(IMPROVE_EVERY_DAYS))
         if self.today >= life.next_plan:
@@ -140,7 +139,7 @@ class _Review:
 
     def _changed(self, plan: Plan, recent_series: Series, audits: list[date]) -> Decision:
         life, since = self.life, audits[0]
-        failed = f"The full days of {' and '.join(map(str, audits))} did not sound as the plan expects"
+        failed = f"The full days of {since} and {audits[-1]} did not sound as the plan expects"
         if life.former_plan and life.pattern_since:
             former = RecentDays(life.former_plan, recent_series, self.calendar, self.watched)
             if all(former.audits(since - timedelta(days=1)).values()):
