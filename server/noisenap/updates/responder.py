@@ -36,7 +36,8 @@ def answer_status(db: Connection, reports: Sequence[Report], now: int) -> list[O
         left = [order for order in orders[report.sensor_key] if not _settle(db, report, order, remote, now)]
         orders[report.sensor_key] = left
         if left and left[0].kind == "settings":
-            message = json.dumps({"order": left[0].id, "settings": left[0].settings}).encode()
+            # MicroPython does not join escaped surrogate pairs, so an emoji in a network's name must go as UTF-8.
+            message = json.dumps({"order": left[0].id, "settings": left[0].settings}, ensure_ascii=False).encode()
             answers.append(Outgoing(report.sensor_id, "settings", message))
         elif left:
             answers.append(Outgoing(report.sensor_id, "update", _chunk(db, left[0], remote)))

@@ -25,7 +25,7 @@ from tests.programs import program
 RIG = Path(__file__).parent / "rig"
 ID = SETTINGS["id"]
 BOARDS = ["rp2", "esp32"]
-GOOD_WIFI = {"ssid": "campus-iot", "password": SETTINGS["wifi"]["password"]}
+GOOD_WIFI = {"ssid": "càmpus \N{SATELLITE ANTENNA}", "password": SETTINGS["wifi"]["password"]}
 BAD_WIFI = {"ssid": "campus-iot", "password": "not the password"}
 OLD = updates.compile_firmware()
 
