@@ -12,8 +12,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import psutil
-
 from benchmarks import ingest_load as load
 from benchmarks.ingest_usual import consume
 from noisenap.store import Database
@@ -23,6 +21,7 @@ from tests.stack import Stack, admits, database_of
 FLEET = 10_000
 USUAL_MESSAGES = 1000
 ROUNDS = 3
+IDLE_S = 2
 SPAWN = multiprocessing.get_context("spawn")
 
 
@@ -37,8 +36,8 @@ def main() -> None:
             load.add_accounts(db)
         ids = _fleet(stack, database, FLEET)
 
-        idle = _watch(stack, time.sleep, 2)
-        bursts = [_watch(stack, load.check_ins, stack.mqtt_port, ids, next(hours), FLEET)]
+        idle = (IDLE_S, *_watch(stack, time.sleep, IDLE_S)[1:])
+        bursts = [_watch(stack, load.check_ins, stack.mqtt_port, load.PASSWORD, ids, next(hours), FLEET)]
         ours = [FLEET / load.relay(stack.mqtt_port, load.hourly_messages(ids, next(hours))) for _ in range(ROUNDS)]
         our_bytes = _bytes_a_minute(database, "hours", FLEET * (ROUNDS + 1))
 
@@ -49,7 +48,7 @@ def main() -> None:
         stack.start()
         wait_for(stack.healthy)
         ids = _fleet(stack, database, 10 * FLEET)
-        bursts.append(_watch(stack, load.check_ins, stack.mqtt_port, ids, next(hours), FLEET))
+        bursts.append(_watch(stack, load.check_ins, stack.mqtt_port, load.PASSWORD, ids, next(hours), FLEET))
 
     print("| Hourly messages, with receipts | noisenap | A row a minute, a commit a message | Times better |")
     print("|---|---|---|---|")
@@ -82,8 +81,7 @@ def _watch(stack: Stack, work: Callable[..., float | None], *arguments: object) 
             stack.api.get(paths[len(api_ms) % len(paths)]).raise_for_status()
             api_ms.append((time.perf_counter() - started) * 1000)
             if len(api_ms) % 5 == 1:
-                roles = psutil.Process(stack.process.pid).children(recursive=True)
-                memory_mb = max(memory_mb, *(role.memory_info().rss / 1e6 for role in roles))
+                memory_mb = max(memory_mb, *(role.memory_info().rss / 1e6 for role in stack.processes()))
             time.sleep(0.05)
     return running.result() or 0, api_ms, memory_mb
 

@@ -67,7 +67,7 @@ def relay(port: int, packets: Sequence[bytes]) -> float:
         return time.perf_counter() - started
 
 
-def check_ins(port: int, ids: Sequence[str], start: int, at_once: int) -> float:
+def check_ins(port: int, password: str, ids: Sequence[str], start: int, at_once: int) -> float:
     """Each sensor makes a whole check-in on a connection of its own. Returns the seconds until the last is done."""
     waiting = iter(zip(ids, hourly_messages(ids, start), strict=True))
     selector, started = selectors.DefaultSelector(), time.perf_counter()
@@ -78,7 +78,7 @@ def check_ins(port: int, ids: Sequence[str], start: int, at_once: int) -> float:
             connection = socket.create_connection(("127.0.0.1", port))
             # Closing with a reset leaves no port in TIME_WAIT; one address has too few for a large fleet.
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-            steps = _check_in(connection, name, levels)
+            steps = _check_in(connection, name, password, levels)
             next(steps)
             selector.register(connection, selectors.EVENT_READ, steps)
         events = selector.select(120)
@@ -91,11 +91,11 @@ def check_ins(port: int, ids: Sequence[str], start: int, at_once: int) -> float:
     return time.perf_counter() - started
 
 
-def _check_in(connection: socket.socket, name: str, levels: bytes) -> Iterator[None]:
+def _check_in(connection: socket.socket, name: str, password: str, levels: bytes) -> Iterator[None]:
     now = int(time.time())
     status = {"batch": "s-1", "time": now, "next_checkin": now + 3600, "firmware": "0.1.0", "battery_v": 3.9}
     for packet, answer in [
-        (wire.connect(name, PASSWORD), wire.ACCEPTED),
+        (wire.connect(name, password), wire.ACCEPTED),
         (wire.subscribe(*(topic(name, kind) for kind in SERVER_TOPICS)) + levels, b'"stored":60'),
         (wire.publish(name, "status", status), b'"s-1"'),
     ]:

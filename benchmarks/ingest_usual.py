@@ -39,9 +39,12 @@ def consume(database_url: str, port: int, name: str, password: str, ready: Any) 
         receipt = {"batch": content["batch"], "stored": len(readings)}
         client.publish(f"noisenap/v1/{sensor}/receipt", json.dumps(receipt))
 
+    def subscribe(client: mqtt.Client, *_more: Any) -> None:
+        client.subscribe("noisenap/v1/+/levels")
+
     client = mqtt.Client(CallbackAPIVersion.VERSION2, name)
     client.username_pw_set(name, password)
-    client.on_connect = lambda *_: client.subscribe("noisenap/v1/+/levels")
+    client.on_connect = subscribe
     client.on_subscribe = lambda *_: ready.set()
     client.on_message = store
     client.connect("127.0.0.1", port)

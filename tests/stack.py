@@ -76,11 +76,16 @@ class Stack(Served):
         """The server alone."""
         super().__exit__()
 
+    def processes(self):
+        """All the server's."""
+        supervisor = psutil.Process(self.process.pid)
+        return [supervisor, *supervisor.children(recursive=True)]
+
     def kill(self):
-        """SIGKILL, for all the server's processes."""
-        for process in psutil.Process(self.process.pid).children(recursive=True):
-            process.kill()
-        self.process.kill()
+        """SIGKILL, for all of those."""
+        for process in self.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
         self.process.wait()
 
     def start_broker(self):
