@@ -91,8 +91,8 @@ class Life:
                 process.kill()
                 raise
         assert process.returncode == 0
-        assert not self.log["complaint"]
-        assert "watchdog" not in [cause for _, cause in self.log["down"]]
+        assert not self.log["complaint"], self.log["complaint"][0]
+        assert "watchdog" not in [cause for _, cause in self.log["down"]], "the watchdog fired"
 
     @property
     def measured(self):
