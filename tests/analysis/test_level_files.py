@@ -365,6 +365,7 @@ def test_any_series_is_read_back(first, step, levels, spelling):
     "content",
     [
         b"id,width,kind\na,1.5,x y\nb,,z\n",
+        b"id,width,kind\n,[cm],\na,1.5,x y\nb,,z\nTotal,1.5,\n",
         "\ufeffMy table, 2024\r\n\r\nID; Width; Kind;\r\na; 1,5; x y;\r\n;;;\r\nb; NA; z;\r\n".encode(),
         b'Survey,,\nMade,today,\nid,width,kind\na,"1,5",x y\nb,,z\n',
         workbook(Notes=[("Read me",)], Data=[("Title",), ("id", "width", "kind"), ("a", 1.5, "x y"), ("b", None, "z")]),

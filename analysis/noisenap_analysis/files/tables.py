@@ -1,5 +1,6 @@
 """A plain table under one row of headings."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from noisenap_analysis.files.sheets import MAX_CELL_BYTES, Sheet, Source, open_s
 from noisenap_analysis.series.decibels import Floats
 
 _MAX_TITLE_ROWS = 50
+_UNIT = re.compile(r"|-|\[.*\]|\(.*\)")
+_SUMMARY = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Table:
 
 
 def read_table(source: Source, name: str | None = None, sheet: str | None = None) -> Table:
-    """A CSV, TSV or xlsx table, less its title rows, blank rows and empty columns. Of several sheets, the largest."""
+    """A CSV, TSV or xlsx table, less titles, units, a total, blank rows and empty columns; of sheets, the largest."""
     sheets = open_sheets(source, name, sheet)
     table = max(map(_table, sheets), key=lambda found: len(found.rows) * len(found.headings))
     if not table.rows:
@@ -91,8 +94,14 @@ def _table(sheet: Sheet) -> Table:
                 "file",
             )
     width = max(reaches[first:])
-    padded = [cells[:width] + [""] * (width - len(cells)) for _, cells in rows[first:]]
+    rows = rows[first:]
+    if len(rows) > 2 and all(_UNIT.fullmatch(cell) for cell in rows[1][1]):
+        del rows[1]
+    labels = [next(filter(None, cells)) for _, cells in rows]
+    if len(rows) > 2 and _SUMMARY.fullmatch(labels[-1]) and labels.count(labels[-1]) == 1:
+        del rows[-1]
+    padded = [cells[:width] + [""] * (width - len(cells)) for _, cells in rows]
     kept = [index for index in range(width) if any(cells[index] for cells in padded)]
     if len(kept) < width:
         padded = [[cells[index] for index in kept] for cells in padded]
-    return Table(sheet.name, padded[0], padded[1:], [line for line, _ in rows[first + 1 :]])
+    return Table(sheet.name, padded[0], padded[1:], [line for line, _ in rows[1:]])
