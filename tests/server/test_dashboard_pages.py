@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
+from noisenap.alerts.ledger import open_alerts, settle
 from noisenap.dashboard import sign_in_link
+from noisenap.sensors import get_sensor
 from noisenap_analysis.series import Series
 from tests.server.fleet import ZONE, Fleet, street
 
@@ -28,6 +30,16 @@ def words(html):
 
 def embedded(page, name):
     return json.loads(re.search(rf'id="{name}".*?application/json"[^>]*>(.*?)</script>', page.text, re.DOTALL)[1])
+
+
+def steps(page):
+    return [text.split(": ")[1] if "dB" not in text else "measured" for text in embedded(page, "readouts")]
+
+
+def days(pages, first, end):
+    """What the chart of a long span says of each day."""
+    page = pages.get("/sensors/a/trace", params={"from": first, "to": end})
+    return dict(title.split(": ") for title in re.findall(r"<title>\w+ (.*?)</title>", page.text))
 
 
 def listed(pages, **query):
@@ -72,6 +84,22 @@ def test_the_fleet_is_judged_searched_sorted_and_paged(site, api, pages):
     assert "Overdue since 6 Jan 2026, 06:00" in words(pages.get("/").text)
 
 
+def test_alerts_show_on_the_fleet_the_sensor_and_their_own_page_until_they_close(site, api, pages):
+    api.post("/sensors", json={"id": "a", "timezone": ZONE})
+
+    def hold(**kinds):
+        with site.database.write() as db:
+            sensor = get_sensor(db, "a")
+            settle(db, sensor, open_alerts(db, [sensor.key]).get(sensor.key, []), kinds, site.clock.now())
+
+    hold(battery="its battery is low")
+    assert listed(pages, show="attention") == ["a"] and "Its battery is low." in pages.get("/sensors/a").text
+    assert "Its battery is low. 1 Jan 2026, 02:01 Still open" in words(pages.get("/alerts").text)
+    hold()
+    assert "No alert is open" in pages.get("/alerts").text
+    assert "Its battery is low." in pages.get("/alerts?closed=true").text
+
+
 def test_measured_estimated_asleep_and_missing_are_told_apart(site, api, pages):
     box = Fleet(site, api).add(settings={"request": {"audit_every_days": 0}})
     box.live(28, at_once=28)
@@ -83,19 +111,14 @@ def test_measured_estimated_asleep_and_missing_are_told_apart(site, api, pages):
     page = pages.get("/sensors/a", params=slept)
     assert f"Lden all periods ≈ {estimate['lden']:.1f} dB(A) {estimate['lden_low']:.1f}" in words(page.text)
     assert 'class="figure measured"' not in page.text
-    assert embedded(page, "traces")["fine"]["basis"][::30] == [
-        "measured" if n in blocks else "asleep" for n in range(48)
-    ]
+    assert steps(page)[::30] == ["measured" if block in blocks else "asleep" for block in range(48)]
     [cells] = embedded(page, "heat")
     assert [block for block, cell in enumerate(cells) if cell != "asleep"] == blocks
 
-    assert pages.get("/sensors/a/trace", params={"from": "2025-11-01", "to": "2026-02-06"}).json() is None
-    days = embedded(pages.get("/sensors/a", params=slept | {"first": "2025-11-01"}), "traces")["days"]
-    at = {date.fromordinal(719_163 + edge // 86_400).isoformat(): n for n, edge in enumerate(days["edges"])}
-    assert [days["basis"][at[day]] for day in ("2025-12-01", "2026-01-06")] == ["missing", "measured"]
-    assert (days["basis"][-1], days["leq"][-1]) == ("estimated", pytest.approx(estimate["leq"], abs=0.02))
-    excluded = pages.get("/sensors/a/trace", params={"from": "2026-01-10", "to": "2026-01-11"}).json()
-    assert set(excluded["basis"]) == {"missing"}
+    found = days(pages, "2025-11-01", "2026-02-06")
+    assert found["1 Dec 2025"] == "missing, no Leq" and found["6 Jan 2026"].endswith("measured")
+    assert found["5 Feb 2026"].startswith(f"{estimate['leq']:.1f} dB(A), estimated")
+    assert set(steps(pages.get("/sensors/a/trace?from=2026-01-10T03:00&to=2026-01-10T05:00"))) == {"missing"}
 
     evaluation = box.get("/evaluation", blocks=[3, 17])
     edited = pages.get("/sensors/a/schedule", params={"blocks": [3, 17], "block_minutes": 30})
@@ -114,7 +137,7 @@ def test_unusual_days_are_listed_and_a_silent_sensor_is_missing_not_asleep(site,
 
     site.clock.set(box.now + 30 * 86_400)
     page = pages.get("/sensors/a", params={"first": "2026-02-03", "last": "2026-03-01"})
-    assert embedded(page, "traces")["days"]["basis"][2:] == ["missing"] * 25
+    assert list(days(pages, "2025-12-01", "2026-03-02").values())[-25:] == ["missing, no Leq"] * 25
     assert "Lden all periods missing" in words(page.text) and "25 unknown" in words(page.text)
 
 
@@ -124,15 +147,14 @@ def test_without_a_model_a_day_that_was_slept_through_has_no_level(site, api, pa
     box.live(4)
     page = pages.get("/sensors/a", params={"first": "2026-01-08", "last": "2026-01-08"})
     assert "Lden all periods asleep" in words(page.text) and "Leq all hours asleep" in words(page.text)
-    days = embedded(page, "traces")["days"]
-    assert (days["basis"][-1], days["leq"][-1]) == ("asleep", None)
+    assert days(pages, "2025-10-01", "2026-01-09")["8 Jan 2026"] == "asleep, no Leq"
 
 
 @pytest.mark.parametrize(("day", "minutes"), [(date(2025, 3, 30), 1380), (date(2025, 10, 26), 1500)])
 def test_a_day_on_which_the_clocks_change_is_drawn_whole(site, api, pages, day, minutes):
     Fleet(site, api).add(sound=street(day, 1)).live(1)
-    trace = embedded(pages.get("/sensors/a"), "traces")["fine"]
-    assert trace["basis"] == ["measured"] * minutes and trace["edges"][-1] - trace["edges"][0] == 86_400
+    readouts = embedded(pages.get("/sensors/a"), "readouts")
+    assert len(readouts) == minutes and all("dB" in text for text in readouts) and " 23:59: " in readouts[-1]
 
 
 def test_users_text_stays_text_on_every_page_and_in_the_flash_command(site, api, pages):
@@ -169,6 +191,7 @@ def test_a_mistake_is_answered_with_a_page_that_names_it(site, api, pages):
         ("/sensors/a/schedule?plan=7", 404, "no plan 7"),
         ("/sensors/a/schedule?blocks=99&block_minutes=30", 422, "no block 99"),
         ("/sensors/a/setup?wifi=%03", 422, "Wifi"),
+        ("/sensors/a/trace?from=2150-01-01", 422, "has not begun"),
         ("/?sort=colour", 422, "Sort"),
     ]:
         page = pages.get(path)

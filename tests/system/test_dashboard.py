@@ -174,7 +174,7 @@ def test_from_signing_in_to_a_schedule_that_a_simulated_sensor_confirms(served, 
     expect(page.locator("#sensor-browsed")).to_have_text(HOSTILE)
     expect(page.locator("#map text").get_by_text(HOSTILE)).to_be_visible()
     page.locator("#map .marker path").click()
-    expect(page.locator("#levels[data-drawn]")).to_be_visible()
+    expect(page.locator("#levels .fine")).to_be_visible()
     with page.expect_popup() as opened:
         page.locator("main").get_by_role("link", name="Report").click()
     expect(opened.value.get_by_role("heading", level=1)).to_have_text(HOSTILE)
@@ -205,15 +205,19 @@ def test_levels_zoom_in_local_time_and_every_page_fits_a_phone(new_site, page):
         page.goto(f"{site.settings.http_url}/sensors/a?first=2025-11-01")
         step = page.locator("#step")
         expect(step).to_have_text("Leq of each day")
-        assert {"estimated", "missing"} <= set(page.evaluate("levels.data.map(one => one.name)"))
+        days = box.get("/estimates", **{"from": "2025-11-01"})["days"]
+        assert page.locator("#levels .day.estimated").count() == sum(day["estimated"] for day in days) > 0
 
-        plot = page.locator("#levels .nsewdrag").first.bounding_box()
+        chart = page.locator("#levels .chart > svg")
+        plot = chart.bounding_box()
         page.mouse.move(plot["x"] + plot["width"] * 0.9, plot["y"] + 50)
         page.mouse.down()
         page.mouse.move(plot["x"] + plot["width"] * 0.99, plot["y"] + 50, steps=3)
         page.mouse.up()
         expect(step).to_have_text("Leq of each 10 minutes")
-        assert {"measured", "asleep"} <= set(page.evaluate("levels.data.map(one => one.name)"))
+        expect(page.locator("#levels rect.asleep").first).to_be_visible()
+        page.get_by_role("button", name="Zoom in").press("Enter")
+        expect(step).to_have_text("Leq of each 5 minutes")
         press(page, "Reset")
         expect(step).to_have_text("Leq of each day")
 
@@ -222,8 +226,9 @@ def test_levels_zoom_in_local_time_and_every_page_fits_a_phone(new_site, page):
         size = heat.bounding_box()
         heat.click(position={"x": size["width"] * 65.5 / 97, "y": size["height"] * 8.5 / 24}, force=True)
         expect(step).to_have_text("Leq of each minute")
-        drawn = page.evaluate("levels.data.find(one => one.name == 'measured')")
-        assert drawn["x"][0] == "2026-01-05T00:00:00" and drawn["y"][::2] == box.sound.leq_db[:1440].tolist()
+        chart.hover(position={"x": plot["width"] * 0.35, "y": 20}, force=True)
+        hour, minute, level = re.fullmatch(r"Mon 5 Jan (08):(\d\d): (.*) dB\(A\)", page.inner_text("#tip")).groups()
+        assert float(level) == box.sound.leq_db[int(hour) * 60 + int(minute)]
 
         with page.expect_download() as download:
             press(page, "Download measured levels")

@@ -13,12 +13,9 @@ from fastapi.routing import APIRoute
 from pydantic import BeforeValidator
 
 from noisenap.api.problems import HANDLED, problem_for
-from noisenap.dashboard.assets import asset_url, takes_gzip
+from noisenap.dashboard.assets import asset_url
 from noisenap.reports.wording import environment
 from noisenap.schedules.watches import Day
-
-# plotly adds one empty <style> and fills it by script.
-_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 
 _TEMPLATES = environment("noisenap.dashboard")
 _TEMPLATES.globals["asset"] = asset_url
@@ -32,7 +29,7 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> R
     tiles = urlsplit(request.app.state.site.settings.map_tiles or "")
     images = f"'self' {tiles.scheme}://{tiles.netloc}" if tiles.netloc else "'self'"
     headers = {
-        "Content-Security-Policy": f"default-src 'none'; script-src 'self'; style-src 'self' {_EMPTY_STYLE}; "
+        "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
         f"img-src {images}; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
         "X-Content-Type-Options": "nosniff",
         "Referrer-Policy": "strict-origin",
@@ -41,7 +38,7 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> R
     token = request.state.token
     shared = {"token": token, "admin": bool(token and token.scope == "admin"), "query": _linker(request)}
     body = _TEMPLATES.get_template(f"{template}.html").render(**shared, **values).encode()
-    if takes_gzip(request):
+    if "gzip" in request.headers.get("accept-encoding", ""):
         return HTMLResponse(gzip.compress(body, 1), status, headers | {"Content-Encoding": "gzip"})
     return HTMLResponse(body, status, headers)
 

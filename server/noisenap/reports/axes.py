@@ -5,7 +5,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from noisenap_analysis.series import local_time
+from noisenap_analysis.series.localtime import DAY_S, wall_blocks
+
 _MOST_TICKS = 6
+_TICKS_S = [60 * minutes for minutes in (5, 15, 30, 60, 180, 360, 720)] + [DAY_S * days for days in (1, 2, 4, 7, 14)]
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,16 @@ def date_axis(first: dt.date, days: int) -> Axis:
         marked = [(place + 0.5, f"{day.day} {day:%b}") for place, day in enumerate(dates)]
     else:
         marked = [(place, f"{day:%b %Y}") for place, day in enumerate(dates) if day.day == 1]
-    return Axis("Local date", 0, days, marked[:: math.ceil(len(marked) / 5)])
+    return Axis("Local date", 0, days, marked[:: math.ceil(len(marked) / (5 if days <= 100 else 4))])
+
+
+def time_axis(start: int, end: int, zone: str) -> Axis:
+    """UTC seconds, marked on the zone's clock. Midnights show their date."""
+    tick_s = next((tick_s for tick_s in _TICKS_S if end - start <= 6 * tick_s), _TICKS_S[-1])
+    marks = [(at, local_time(at, zone)) for at in wall_blocks(start - 1, end, zone, tick_s)[0][1:-1].tolist()]
+    ticks = [(at, f"{when:%H:%M}" if when.hour or when.minute else f"{when.day} {when:%b}") for at, when in marks]
+    since = local_time(start, zone)
+    return Axis(f"Local time, from {since:%a} {since.day} {since:%b %Y}", start, end, ticks)
 
 
 def line(x: Axis, y: Axis, points: Iterable[tuple[float, float | None]], joined: bool = True) -> str:

@@ -68,7 +68,7 @@ def sensor_charts(sheet: Sheet, assessment: Assessment, plan: Plan | None) -> Se
     limits = {"lden": None} | {one.limit.indicator: one.limit.db for one in sheet.judgements}
     modelled = plan.day_type_curves if plan and sheet.asleep_share else {}
     return SensorCharts(
-        [_daily_chart(sheet.days, indicator, limit_db) for indicator, limit_db in limits.items()],
+        [daily_chart(sheet.days, indicator, limit_db) for indicator, limit_db in limits.items()],
         _heat_map(assessment),
         curve_chart(measured_curves(sheet, assessment), modelled),
     )
@@ -95,16 +95,17 @@ def curve_chart(measured: Curves, modelled: Curves) -> CurveChart:
     return CurveChart(x, y, paths(measured, not modelled), paths(modelled, True))
 
 
-def _block_minutes(assessment: Assessment) -> int:
-    # Whole hours would show a block of 30 minutes as twice what was measured.
-    return 60 if 1800 % assessment.series.step else 30
-
-
-def _daily_chart(days: list[SheetDay], indicator: str, limit_db: float | None) -> DailyChart:
+def daily_chart(days: list[SheetDay], indicator: str, limit_db: float | None) -> DailyChart:
+    """Its axis takes in the intervals and the limit."""
     figures = [day.levels[indicator] for day in days]
     values = [limit_db, *(value for one in figures for value in (one.level, one.low, one.high))]
     y = number_axis(f"{indicator.capitalize()}, dB(A)", values)
     return DailyChart(date_axis(days[0].date, len(days)), y, indicator, limit_db, days)
+
+
+def _block_minutes(assessment: Assessment) -> int:
+    # Whole hours would show a block of 30 minutes as twice what was measured.
+    return 60 if 1800 % assessment.series.step else 30
 
 
 def _heat_map(assessment: Assessment) -> HeatMap:

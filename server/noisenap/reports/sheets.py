@@ -112,18 +112,10 @@ def chosen_dates(
     return first, last
 
 
-def lived_span(db: Connection, site: Site, sensor: Sensor, start: int, end: int) -> tuple[int, int]:
-    """The span without its future, which is neither missing nor to be estimated."""
-    stored = stored_span(db, sensor)
-    # The last stored hour may have just begun.
-    now = max(schedules.read_state(db, site, sensor).now, stored[1] - 3600 if stored else 0) // 60 * 60
-    return start, max(min(end, now), start + 60)
-
-
 def read_sheet(db: Connection, site: Site, sensor: Sensor, first: dt.date, last: dt.date) -> tuple[Sheet, Assessment]:
     """Local dates, both included; and the levels that the sheet rests on."""
     edges = (day_start(day, sensor.timezone) for day in (first, last + dt.timedelta(1)))
-    assessment, logbook = assess_sensor(db, sensor, *lived_span(db, site, sensor, *edges))
+    assessment, logbook = assess_sensor(db, sensor, *_lived_span(db, site, sensor, *edges))
     indicators = described(db, sensor, assessment, logbook)
     coverage, days = measured_share(assessment), indicators.days
     span = indicators.estimate and indicators.estimate.span
@@ -154,6 +146,14 @@ def current_plan(db: Connection, sensor: Sensor) -> schedules.StoredPlan | None:
     """The plan whose model estimates the sensor's coming days."""
     plan_id = current_plan_id(db, sensor)
     return schedules.get_plan(db, plan_id) if plan_id else None
+
+
+def _lived_span(db: Connection, site: Site, sensor: Sensor, start: int, end: int) -> tuple[int, int]:
+    """The span without its future, which is neither missing nor to be estimated."""
+    stored = stored_span(db, sensor)
+    # The last stored hour may have just begun.
+    now = max(schedules.read_state(db, site, sensor).now, stored[1] - 3600 if stored else 0) // 60 * 60
+    return start, max(min(end, now), start + 60)
 
 
 def _day_types(db: Connection, sensor: Sensor, assessment: Assessment) -> schedules.Estimates | None:

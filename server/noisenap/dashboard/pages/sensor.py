@@ -3,22 +3,20 @@
 from datetime import timedelta
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse
 from sqlalchemy import Connection
 
 from noisenap.api.context import CurrentSensor, CurrentSite
 from noisenap.api.spans import AskedSpan
-from noisenap.dashboard.assets import plotly_style_ids
 from noisenap.dashboard.rendering import OptionalDay, page, page_router
 from noisenap.dashboard.rows import Row, read_rows
-from noisenap.dashboard.trace import daily_trace, fine_trace
+from noisenap.dashboard.trace import level_trace
 from noisenap.errors import NotFound
-from noisenap.figures import assess_sensor
 from noisenap.reports.charts import sensor_charts
-from noisenap.reports.sheets import chosen_dates, current_plan, lived_span, read_sheet
+from noisenap.reports.sheets import chosen_dates, current_plan, read_sheet
 from noisenap.schedules.history import stored_dates
 from noisenap.sensors import Sensor
 from noisenap.store import Site
+from noisenap_analysis.series import local_date
 
 router = page_router("/sensors/{id}")
 
@@ -45,17 +43,17 @@ def levels(
         sheet=sheet,
         quality=plan and plan.quality,
         drawn=sensor_charts(sheet, assessment, plan and plan.plan),
-        traces={"fine": fine_trace(assessment), "days": daily_trace(assessment, sheet.days)},
-        plotly_style_ids=plotly_style_ids(),
+        trace=level_trace(sheet, assessment, assessment.start, assessment.end),
     )
 
 
 @router.get("/trace")
-def trace(site: CurrentSite, sensor: CurrentSensor, span: AskedSpan) -> Response:
+def trace(request: Request, site: CurrentSite, sensor: CurrentSensor, span: AskedSpan) -> Response:
     """What the chart of levels asks for when it is zoomed."""
     with site.database.read() as db:
-        assessment, _ = assess_sensor(db, sensor, *lived_span(db, site, sensor, *span))
-    return JSONResponse(fine_trace(assessment))
+        first, last = (local_date(instant, sensor.timezone) for instant in (span[0], span[1] - 1))
+        sheet, assessment = read_sheet(db, site, sensor, *chosen_dates(db, [sensor], first, last, site.clock.now()))
+    return page(request, "trace", trace=level_trace(sheet, assessment, *span))
 
 
 def heading(db: Connection, site: Site, sensor: Sensor) -> Row:

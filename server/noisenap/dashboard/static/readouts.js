@@ -1,4 +1,4 @@
-// What lies under the pointer in the charts that the server draws.
+// What lies under the pointer in a chart.
 const DAY_MS = 86_400_000;
 const tip = document.body.appendChild(Object.assign(document.createElement("div"), { id: "tip", hidden: true }));
 const heat = document.getElementById("heat");
@@ -15,9 +15,16 @@ function cellAt({ target, clientX, clientY }) {
   return value === undefined ? null : { value, midnight, start: midnight + (block * DAY_MS) / cells[0].length };
 }
 
+function stepAt({ target, clientX }) {
+  const plot = target.closest(".fine > svg")?.getBoundingClientRect();
+  if (!plot) return null;
+  const texts = JSON.parse(document.getElementById("readouts").textContent);
+  return texts[Math.floor(((clientX - plot.left) / plot.width) * texts.length)];
+}
+
 function textAt(event) {
   const cell = cellAt(event);
-  if (!cell) return event.target.closest(".day, .point, .block")?.querySelector("title").textContent;
+  if (!cell) return event.target.closest(".day, .point, .block")?.querySelector("title").textContent ?? stepAt(event);
   const when = new Date(cell.start).toUTCString().slice(0, 22);
   return `${when}: ${typeof cell.value === "number" ? `${cell.value.toFixed(1)} dB(A), measured` : cell.value}`;
 }

@@ -15,7 +15,7 @@ export async function api(method, path, body) {
 }
 
 /** A GET of one of the dashboard's own URLs. */
-export async function read(url) {
+async function read(url) {
   const response = await reach(url);
   if (response.redirected) location.reload();
   if (response.ok) return response;
