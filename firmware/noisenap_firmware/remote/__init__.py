@@ -57,7 +57,7 @@ class Remote:
             # The measuring goes on. If a trial is running, the loader's timer ends it.
             return
         if restart:
-            self._cycle.board.restart()  # pyright: ignore[reportAttributeAccessIssue]
+            self._cycle.board.restart()
 
     def _review(self, state: dict) -> bool:
         """Whether to restart, into a trial or out of one."""
