@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import JSON, Boolean, Date, Float, Integer, LargeBinary, insert, select
 
 from noisenap.backup import back_up, prepare_resends, restore
-from noisenap.broker.tls import broker_access
+from noisenap.broker.tls import broker_access, server_pem
 from noisenap.ingest.batches import Ingest
 from noisenap.ingest.refusals import Incoming
 from noisenap.sensors import NewSensor, add_sensor, delete_sensor, list_sensors
@@ -97,6 +97,7 @@ def test_ids_go_on_from_the_last_one_given_even_if_its_row_is_gone(new_site, pos
 
 def test_the_ca_is_restored_and_the_new_machine_gets_a_working_token(new_site, tmp_path):
     old, new = new_site(public_host="noise.example"), new_site(public_host="noise.example")
+    assert server_pem(new) != server_pem(old)
     assert broker_access(new) != broker_access(old)
     back_up(old, tmp_path / "backup")
     restore(new, tmp_path / "backup")

@@ -26,6 +26,7 @@ def test_certificates_are_valid_at_either_boards_power_on_and_the_ca_outlives_th
 
 def test_the_certificate_always_has_years_left_under_the_same_ca(new_site):
     site = new_site(public_host=HOST)
+    server_pem(site)
     authority, seen = broker_access(site).ca, set()
     for quarter in range(40):
         site.clock.set(int(time.time()) + quarter * YEAR_S // 4)

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from noisenap.api.gate import API_PREFIX
+from noisenap.broker.tls import server_pem
 from noisenap.clock import SimulatedClock
 from noisenap.planner.worker import Planner
 from noisenap.serve.web import create_app
@@ -48,6 +49,7 @@ def app(postgres, tmp_path_factory):
     )
     site = Site.open(settings, SimulatedClock(HOUR + (DAYS + 1) * 86_400))
     migrate(site.database)
+    server_pem(site)
     with site.database.write() as db:
         ensure_admin(db, TOKEN, HOUR)
     app = create_app(site)

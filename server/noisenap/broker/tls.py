@@ -10,7 +10,6 @@ from pathlib import Path
 import structlog
 from cryptography import x509
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from noisenap.broker import vault
@@ -52,8 +51,11 @@ def broker_access(site: Site) -> BrokerAccess:
         return BrokerAccess(host=host, port=port, ca=_users_authority(settings))
     if not _holds_certificate(settings):
         raise Conflict(f"set NOISENAP_TLS_CA_FILE to the CA of the broker at {host}, so that sensors can verify it")
-    with site.database.write() as db:
-        return BrokerAccess(host=host, port=port, ca=public_pem(certificate_in(_authority(db))))
+    with site.database.read() as db:
+        authority = vault.read(db, "authority")
+    if not authority:
+        raise Conflict("the database holds no CA yet; start the server again, which makes one")
+    return BrokerAccess(host=host, port=port, ca=public_pem(certificate_in(authority)))
 
 
 def tls_address(settings: Settings) -> tuple[str, int]:
@@ -85,7 +87,7 @@ def server_pem(site: Site) -> str | None:
             return pem
         hosts |= hosts_of(certificate)
     with site.database.write() as db:
-        pem = new_server_certificate(_authority(db), hosts, now + _LIFETIME)
+        pem = new_server_certificate(vault.read_or_make(db, "authority", new_authority), hosts, now + _LIFETIME)
         vault.write(db, "server", pem)
     log.info("issued the broker's certificate", hosts=sorted(hosts))
     return pem
@@ -123,10 +125,6 @@ def load_pem(context: ssl.SSLContext, pem: str) -> None:
 
 def _holds_certificate(settings: Settings) -> bool:
     return bool(settings.public_host and (settings.mosquitto_dir or not settings.mqtt_url))
-
-
-def _authority(db: Connection) -> str:
-    return vault.read_or_make(db, "authority", new_authority)
 
 
 def _users_authority(settings: Settings) -> str:
