@@ -21,7 +21,7 @@ from noisenap.dashboard import sign_in_link
 from noisenap.ingest.refusals import Incoming
 from noisenap.sensors import NewSensor, add_sensor
 from noisenap.serve.web import create_app
-from noisenap.settings import Settings
+from noisenap.settings import load_settings
 from noisenap.store import Site
 from noisenap.store.migrate import migrate
 from noisenap.tokens import ensure_admin
@@ -87,7 +87,7 @@ def drawn_s(context: BrowserContext, url: str) -> float:
 
 def fill(folder: Path, year: Series) -> Site:
     """A sensor that never sleeps, one that sleeps on a plan, and the rest with a day of levels each."""
-    site = Site.open(Settings(data_dir=folder, http_port=free_port()), SimulatedClock(year.start))
+    site = Site.open(load_settings(data_dir=folder, http_port=free_port()), SimulatedClock(year.start))
     migrate(site.database)
     with site.database.write() as db:
         ensure_admin(db, TOKEN, year.start)
@@ -104,7 +104,8 @@ def fill(folder: Path, year: Series) -> Site:
     with site.database.write() as db:
         for number in range(FLEET - 2):
             north, east = random.normal((41.39, 2.11), 0.01)
-            new = NewSensor(id=f"s{number}", timezone=ZONE, latitude=north, longitude=east, limits={"lden": 62})
+            details = {"timezone": ZONE, "latitude": north, "longitude": east, "limits": limits}
+            new = NewSensor.model_validate({"id": f"s{number}"} | details)
             add_sensor(db, new, site.author("benchmark"))
             levels = (year.leq_db[-1440:] + random.normal(0, 4)).round(1).tolist()
             status = {"time": year.end, "next_checkin": int(time.time()) + 3600, "battery_v": random.uniform(3.4, 4.2)}

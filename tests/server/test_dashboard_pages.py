@@ -9,6 +9,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from noisenap.alerts.ledger import open_alerts, settle
+from noisenap.clock import utc
 from noisenap.dashboard import sign_in_link
 from noisenap.sensors import get_sensor
 from noisenap_analysis.series import Series
@@ -155,6 +156,27 @@ def test_a_day_on_which_the_clocks_change_is_drawn_whole(site, api, pages, day, 
     Fleet(site, api).add(sound=street(day, 1)).live(1)
     readouts = embedded(pages.get("/sensors/a"), "readouts")
     assert len(readouts) == minutes and all("dB" in text for text in readouts) and " 23:59: " in readouts[-1]
+
+
+def test_any_window_of_any_zone_and_step_can_be_drawn(site, api, pages):
+    random, start = np.random.default_rng(0), 1_759_449_600  # 3 October 2025; Lord Howe's clocks move on the 5th
+    site.clock.set(start + 4 * 86_400 + 1234)
+    for name, zone, step in (
+        ("a", "Asia/Kathmandu", 3600),
+        ("b", "Australia/Lord_Howe", 1200),
+        ("c", "Etc/GMT+12", 60),
+    ):
+        api.post("/sensors", json={"id": name, "timezone": zone})
+        assert pages.get(f"/sensors/{name}/schedule").status_code == 200
+        rows = (f"{utc(at)},{random.uniform(40, 70):.1f}\n" for at in range(start, start + 4 * 86_400, step))
+        api.post(f"/sensors/{name}/import", content="time,leq\n" + "".join(rows)).raise_for_status()
+        paths = [f"/sensors/{name}?first=2025-10-0{day}&last=2025-10-0{day}" for day in (1, 5, 7, 8)]
+        for since in random.integers(start - 86_400, start + 4 * 86_400 + 9000, 10):
+            paths.append(f"/sensors/{name}/trace?from={since}&to={since + int(10 ** random.uniform(0, 7))}")
+        for path in paths:
+            page = pages.get(path)
+            assert page.status_code == 200 and not re.search(r"\bnan\b", page.text), path
+    assert api.get("/report?from=2025-10-08").status_code == 200
 
 
 def test_users_text_stays_text_on_every_page_and_in_the_flash_command(site, api, pages):

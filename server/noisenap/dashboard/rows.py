@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from noisenap.alerts.health import SensorHealth, fleet_health
-from noisenap.levels.logbook import Setup, read_logbooks
+from noisenap.levels.logbook import Logbook, read_logbooks
 from noisenap.reports.sheets import Figure
 from noisenap.sensors import Sensor
 from noisenap_analysis.indicators import Limit
@@ -66,12 +66,12 @@ SORT_KEYS: dict[str, Callable[[Row], Any]] = {
 
 def read_rows(db: Connection, sensors: Sequence[Sensor], now: int) -> list[Row]:
     """In a fixed number of queries."""
-    by_id, logbooks, unknown = {sensor.id: sensor for sensor in sensors}, read_logbooks(db, sensors), Setup()
+    by_id, logbooks = {sensor.id: sensor for sensor in sensors}, read_logbooks(db, sensors)
     rows = [Row(by_id[health.sensor_id], health) for health in fleet_health(db, sensors, now)]
     alike = defaultdict(list)
     for row in rows:
         if (day := row.health.schedule.latest_day) and (limit_db := row.sensor.limits.get("lden")):
-            setup = logbooks[row.sensor.key].setup_before(now) if row.sensor.key in logbooks else unknown
+            setup = logbooks.get(row.sensor.key, Logbook([], [])).setup_before(now)
             terms = Limit("lden", limit_db), row.sensor.day_periods, setup.tolerance_db or 0.0, setup.floor_db
             alike[terms].append((row, day.lden_low, day.lden_high))
     for terms, members in alike.items():

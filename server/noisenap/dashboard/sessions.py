@@ -37,7 +37,7 @@ def redeem_link(db: Connection, code: str) -> str | None:
 
 def session_token(db: Connection, secret: str) -> Token | None:
     """The working token that a session stands for."""
-    query = select(tokens.c[*Token.model_fields]).join(sessions, sessions.c.token_hash == tokens.c.secret_hash)
+    query = select(*tokens.c[*Token.model_fields]).join(sessions, sessions.c.token_hash == tokens.c.secret_hash)
     row = db.execute(query.where(_WORKING, *_live("session", secret))).mappings().first()
     return Token.model_validate(dict(row)) if row else None
 

@@ -90,7 +90,7 @@ class Sheet:
     @property
     def verdict(self) -> Verdict:
         """The worst against any of its limits."""
-        return min((one.verdict for one in self.judgements), key=_WORST_FIRST.index)
+        return min(self.judgements, key=lambda one: _WORST_FIRST.index(one.verdict)).verdict
 
 
 def chosen_dates(

@@ -2,7 +2,7 @@
 
 import shlex
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from fastapi import Query, Request, Response
@@ -63,6 +63,6 @@ def _why_unreachable(site: Site) -> str | None:
 
 
 @cache
-def _choices() -> dict[str, list[str]]:
+def _choices() -> dict[str, Any]:
     profiles = built_in_profiles()
     return {"zones": sorted(available_timezones()), "boards": list(profiles.boards), "meters": list(profiles.meters)}
