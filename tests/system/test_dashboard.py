@@ -192,7 +192,7 @@ def test_a_form_posted_from_another_site_is_refused(served, page):
             press(page, "Win")
         assert answer.value.status == 403 and "noisenap" in answer.value.request.all_headers()["cookie"]
     expect(page.get_by_text("came from another site")).to_be_visible()
-    page.problems[:] = [problem for problem in page.problems if "403" not in problem and "404" not in problem]
+    assert "403" in page.problems.pop()
     assert SimulatedSensor("targeted", password, "127.0.0.1", served.mqtt_port, None, int(time.time())).check_in()
 
 

@@ -23,6 +23,12 @@ def asset_url(name: str) -> str:
     return f"/static/{_DIGEST}/{name}"
 
 
+@router.get("/favicon.ico")
+async def icon() -> Response:
+    """Browsers ask for it wherever a page names no icon, as on the API's answers."""
+    return Response(_CONTENTS["logo.svg"], media_type=_MEDIA_TYPES[".svg"])
+
+
 @router.get("/static/{_digest}/{name}")
 async def asset(name: str) -> Response:
     if name not in _CONTENTS:
