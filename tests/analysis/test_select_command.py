@@ -77,7 +77,13 @@ def test_empty_cells_and_useless_columns_are_handled_and_reported(select, street
     streets.loc[streets.index[-3:], "complaint"] = ""
     result = select(streets)
     assert result["selected"] == ["level", "zone"]
-    for note in ('no "complaint": 3', '"rain" is empty in 7', '"row" was left out', '"street" was left out', '"year" was left out'):
+    for note in (
+        'no "complaint": 3',
+        '"rain" is empty in 7',
+        '"row" was left out',
+        '"street" was left out',
+        '"year" was left out',
+    ):
         assert note in " ".join(result["notes"])
 
 
