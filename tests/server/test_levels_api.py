@@ -154,6 +154,16 @@ def test_hourly_data_stays_hourly_beside_minutes(site, gate):
     assert (fine.step, fine.measured_s.sum()) == (60, 86_400)
 
 
+def test_minutes_that_overwrite_hourly_history_are_known_as_minutes(gate, monkeypatch):
+    monkeypatch.setattr(importing, "_MINUTES_A_WRITE", 1000)
+    gate.load(level_file(days=1, step=3600))
+    # One minute of each hour happens to equal the hour's level.
+    done = gate.load(level_file(lambda t: three_levels(t) + t.minute - 20, days=1), on_conflict="overwrite")
+    assert (done["unchanged"], done["overwritten"]) == (24, 24 * 59)
+    assert gate.leqs(step="1m")[:60] == list(range(20, 80))
+    assert gate.get("/indicators")["percentile_interval_s"] == 60
+
+
 def test_an_hourly_level_does_not_fill_the_gaps_of_a_measured_hour(gate):
     gate.load(level_file(lambda t: 50 + t.minute, days=1 / 48))
     assert gate.load(level_file(days=1, step=3600), on_conflict="keep")["added"] == 23 * 60
@@ -201,6 +211,15 @@ def test_a_stuck_span_is_shown_but_stays_out_of_the_figures_of_any_part_of_it(ga
     assert [(item["leq"], item["stuck"]) for item in gate.get("/levels", step="1h", **part)["items"]] == [
         (47, True)
     ] * 2
+
+
+def test_the_last_days_lden_leaves_out_a_stuck_span_that_began_the_day_before(site, api):
+    sound = street(days=2)
+    sound.leq_db[20 * 60 : (24 + 12) * 60] = 90
+    box = Fleet(site, api).add("wet", sound)
+    box.live(2, at_once=2)
+    assert box.get("/indicators")["days"][-1]["lden"] is None
+    assert box.get("/health")["schedule"]["latest_day"] is None
 
 
 @on_both_databases
@@ -301,6 +320,7 @@ def test_a_sleeping_sensors_estimates_are_kept_apart(site, api):
     found = box.get("/indicators", min_coverage=0, **span)
     assert [(one["leq"], one["lden"]) for one in (found, *found["days"])] == [(None, None)] * 3
     assert all(day["slept"] and day["l50"] and 0 < day["coverage"]["total"] <= 0.125 for day in found["days"])
+    assert found["coverage"] == found["days"][0]["coverage"]
     assert all(day["lden_low"] < day["lden"] < day["lden_high"] for day in found["estimate"]["days"])
     assert [day["leq"] for day in box.get("/levels", step="1d", **span)["items"]] == [None, None]
     limit = box.get("/limits", **span)["items"][0]

@@ -101,9 +101,10 @@ def summarise(assessment: Assessment) -> Indicators:
         np.fmax.reduce(maxima),
         *_percentiles(series.leq_db, places[[0, -1]])[0],
     )
+    heard_s = table.measured_s.sum(axis=0)  # maxima and percentiles rest on the awake blocks too
     return Indicators(
         *listed(np.array(figures)),
-        coverage=Coverage(*listed([share(measured_s.sum(), inside_s.sum()), *share(measured_s, needed_s)], 4)),
+        coverage=Coverage(*listed([share(heard_s.sum(), inside_s.sum()), *share(heard_s, needed_s)], 4)),
         start=local_time(assessment.start, series.zone),
         end=local_time(assessment.end, series.zone),
         timezone=series.zone,

@@ -10,6 +10,7 @@ from noisenap.figures import sensor_indicators, sensor_limits
 from noisenap.sensors import Sensor, lock_sensors
 from noisenap.store import Site, among, upsert
 from noisenap.store.tables.alerts import day_checks
+from noisenap.store.tables.schedules import schedule_states
 from noisenap_analysis.series import day_start, local_date
 
 # Imported history is no news.
@@ -17,14 +18,17 @@ _RECENT = timedelta(days=7)
 
 
 def day_findings(site: Site, fleet: Sequence[tuple[Sensor, SensorHealth]], now: int) -> dict[int, dict[str, str]]:
-    """A message for each kind of alert that holds, by sensor key. Each day is judged once for given settings."""
+    """A message for each kind of alert that holds, by sensor key. A day is judged again only after a change."""
+    keys = [sensor.key for sensor, _ in fleet]
     with site.database.read() as db:
-        query = select(day_checks).where(among(db, day_checks.c.sensor, [sensor.key for sensor, _ in fleet]))
+        query = select(day_checks).where(among(db, day_checks.c.sensor, keys))
         checks = {row["sensor"]: dict(row) for row in db.execute(query).mappings()}
+        reviews = select(schedule_states.c.sensor, schedule_states.c.reviewed_change)
+        last_changes = dict(db.execute(reviews.where(among(db, schedule_states.c.sensor, keys))).all())
         judged = {}
         for sensor, health in fleet:
             day = health.schedule.reviewed_through
-            basis = f"{day} {sensor.periods} {sorted(sensor.limits.items())}"
+            basis = f"{day} {last_changes.get(sensor.key)} {sensor.periods} {sorted(sensor.limits.items())}"
             before = checks.get(sensor.key, {"basis": None, "findings": {}})
             if day and basis != before["basis"]:
                 is_news = local_date(now, sensor.timezone) - day <= _RECENT

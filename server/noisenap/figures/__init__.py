@@ -2,9 +2,10 @@
 
 from noisenap.figures.comparison import Comparison, compare_sensors
 from noisenap.figures.history import SensorLevel, list_levels
-from noisenap.figures.indicators import SensorIndicators, assess_sensor, sensor_indicators
+from noisenap.figures.indicators import SensorIndicators, sensor_indicators
 from noisenap.figures.limits import SensorLimit, sensor_limits
 from noisenap.figures.spans import resolve_span
+from noisenap.schedules.assessments import assess_sensor
 
 __all__ = [
     "Comparison",

@@ -8,8 +8,9 @@ from datetime import datetime
 import numpy as np
 from sqlalchemy import Connection
 
-from noisenap.figures.indicators import assess_sensor, described
+from noisenap.figures.indicators import described
 from noisenap.levels.logbook import Setup
+from noisenap.schedules.assessments import assess_sensor
 from noisenap.sensors import Sensor
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators import DEFAULT_MIN_COVERAGE, Figures, Periods

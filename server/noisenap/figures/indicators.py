@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from noisenap.levels import read_readings
 from noisenap.levels.logbook import Exclusion, Logbook, Record, Setup
-from noisenap.schedules import Estimates, asleep_intervals, estimate
+from noisenap.schedules import Estimates, estimate
+from noisenap.schedules.assessments import assess_sensor
 from noisenap.sensors import Sensor
-from noisenap_analysis.indicators import DEFAULT_MIN_COVERAGE, Assessment, Indicators, Periods, assess, summarise
+from noisenap_analysis.indicators import DEFAULT_MIN_COVERAGE, Assessment, Indicators, Periods, summarise
 from noisenap_analysis.series import day_start
 
 
@@ -24,27 +24,6 @@ class SensorIndicators(Indicators):
     records: list[Record]
     exclusions: list[Exclusion]
     estimate: Estimates | None
-
-
-def assess_sensor(
-    db: Connection,
-    sensor: Sensor,
-    start: int,
-    end: int,
-    periods: Periods | None = None,
-    min_coverage: float = DEFAULT_MIN_COVERAGE,
-) -> tuple[Assessment, Logbook]:
-    """What `find_profiles`, `find_events` and `summarise` take. The periods default to the sensor's own."""
-    readings = read_readings(db, sensor, start, end)
-    assessment = assess(
-        readings.series,
-        (start, end),
-        periods=periods or sensor.day_periods,
-        min_coverage=min_coverage,
-        asleep=asleep_intervals(db, sensor, start, end),
-        stuck=readings.stuck,
-    )
-    return assessment, readings.logbook
 
 
 def sensor_indicators(

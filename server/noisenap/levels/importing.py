@@ -79,8 +79,9 @@ def import_file(
             new &= ~np.isin(sources, sources[differing])
         replaced = differing & (on_conflict == "overwrite")
         if not dry_run:
-            # Equal levels are written only for the maxima that the store may lack.
-            _write(db, sensor, minutes, new | replaced | (same & (minutes.lmax_db is not None)), step, on_conflict)
+            # Equal levels are written only for maxima that the store may lack, or for an overwritten hour's step.
+            again = same & (minutes.lmax_db is not None or replaced.any())
+            _write(db, sensor, minutes, new | replaced | again, step, on_conflict)
             if new.any() or replaced.any():
                 what = f"imported {name}: {int(new.sum()):,} minutes added, {int(replaced.sum()):,} overwritten"
                 record_change(db, author, sensor.id, what)
@@ -152,7 +153,9 @@ def _write(
     db: Connection, sensor: Sensor, minutes: Series, chosen: NDArray[np.bool_], step: int, on_conflict: OnConflict
 ) -> None:
     places = np.flatnonzero(chosen)
-    for part in np.split(places, range(_MINUTES_A_WRITE, len(places), _MINUTES_A_WRITE)):
+    # An hour takes the file's step only if all of it is replaced in one write.
+    hour = (minutes.start // 60 + places) // 60
+    for part in np.split(places, np.searchsorted(hour, hour[_MINUTES_A_WRITE::_MINUTES_A_WRITE])):
         lmax_db = np.full(len(part), np.nan) if minutes.lmax_db is None else minutes.lmax_db[part]
         keys = np.full(len(part), sensor.key)
         write_minutes(

@@ -81,7 +81,7 @@ def _merge(
     taken = (leq != 0) & ((old_leq == 0) | (overwrite & (old_leq != leq)))
     lmax_taken = taken | ((leq == old_leq) & (lmax != 0) & ((old_lmax == 0) | overwrite))
     new_leq, new_lmax = to_blobs(np.where(taken, leq, old_leq)), to_blobs(np.where(lmax_taken, lmax, old_lmax))
-    keeps_old = ((old_leq != 0) & ~taken).any(axis=1)
+    keeps_old = ((old_leq != 0) & ((leq == 0) | (not overwrite))).any(axis=1)
     upsert(
         db,
         hours,

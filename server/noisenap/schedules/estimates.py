@@ -7,16 +7,16 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from noisenap.levels import MAX_SPAN_DAYS
+from noisenap.schedules.assessments import assess_sensor
 from noisenap.schedules.history import read_dates, stored_dates
 from noisenap.schedules.plans import plans_between
 from noisenap.schedules.states import LatestDay
-from noisenap.schedules.timeline import asleep_intervals
 from noisenap.schedules.watch_dates import watched_dates
 from noisenap.sensors import Sensor
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.indicators import assess, summarise
+from noisenap_analysis.indicators import summarise
 from noisenap_analysis.plans import CONTEXT_DAYS, DayEstimate, Plan, SpanEstimate, estimate_days, estimate_span_and_days
-from noisenap_analysis.series import Series
+from noisenap_analysis.series import Series, day_start
 
 
 class Estimates(BaseModel):
@@ -48,9 +48,8 @@ def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimat
 
 def day_lden(db: Connection, sensor: Sensor, day: date) -> LatestDay | None:
     """Measured if it can be, and otherwise estimated."""
-    series = read_dates(db, sensor, day, day)
-    asleep = asleep_intervals(db, sensor, series.start, series.end)
-    [measured] = summarise(assess(series, (series.start, series.end), periods=sensor.day_periods, asleep=asleep)).days
+    assessment, _ = assess_sensor(db, sensor, *(day_start(day + timedelta(days), sensor.timezone) for days in (0, 1)))
+    [measured] = summarise(assessment).days
     if (lden := measured.lden) is not None:
         return LatestDay(date=day, lden=lden, lden_low=lden, lden_high=lden, estimated=False)
     if known := _evidence(db, sensor, day, day):
