@@ -4,6 +4,10 @@ import json
 import os
 from binascii import crc32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 FORMAT = 1
 
 
@@ -32,8 +36,10 @@ class Storage:
         except OSError:
             os.stat(folder)
 
-    def names(self) -> "list[str]":
-        return os.listdir(self._folder[:-1])
+    def names(self) -> "Iterable[str]":
+        """One at a time on MicroPython, where the names of a full flash would take a sixth of the heap."""
+        folder, entries = self._folder[:-1], getattr(os, "ilistdir", None)
+        return (entry[0] for entry in entries(folder)) if entries else os.listdir(folder)
 
     def read(self, name: str) -> "bytes | None":
         try:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from noisenap_firmware.settings import Settings
     from noisenap_firmware.uplink.deadline import Deadline
 
-JOIN_POLL_MS = 50
+JOIN_POLL_MS = 250
 
 
 class Wifi(Sockets):

@@ -26,7 +26,7 @@ def boot():
 
 def prepare():
     storage = boot()
-    for name in storage.names():
+    for name in list(storage.names()):
         storage.remove(name)
     journal = Journal(storage, lambda: None)
     for minute in range(DATED + UNDATED):
