@@ -6,8 +6,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from noisenap.api.context import CurrentSite
-from noisenap.ingest.batches import DATABASE_DOWN
 from noisenap.ingest.presence import listening_workers
+from noisenap.store import DATABASE_DOWN
 
 router = APIRouter(tags=["server"])
 

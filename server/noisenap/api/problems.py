@@ -7,10 +7,10 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import InterfaceError, OperationalError
 from starlette.exceptions import HTTPException
 
 from noisenap.errors import Conflict, NotFound, TooLarge
+from noisenap.store import DATABASE_DOWN
 from noisenap_analysis.errors import InputError
 
 log = structlog.get_logger(__name__)
@@ -48,7 +48,7 @@ def problem_for(error: Exception) -> Response:
     return problem(503, "the database is not answering; try again shortly", headers={"Retry-After": "5"})
 
 
-HANDLED = (InputError, RequestValidationError, HTTPException, OperationalError, InterfaceError)
+HANDLED = (InputError, RequestValidationError, HTTPException, *DATABASE_DOWN)
 
 
 def handle_errors(app: FastAPI) -> None:

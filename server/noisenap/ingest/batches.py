@@ -6,20 +6,17 @@ from collections.abc import Sequence
 import structlog
 from pydantic_core import to_json
 from sqlalchemy import update
-from sqlalchemy.exc import InterfaceError, OperationalError
 
 from noisenap.ingest.minutes import store_levels
 from noisenap.ingest.refusals import Incoming, keep_refused
 from noisenap.ingest.statuses import answer_statuses
 from noisenap.protocol import Levels, Outgoing, Report, Status, parse_levels, parse_status
 from noisenap.sensors import lock_sensors
-from noisenap.store import Site, among
+from noisenap.store import DATABASE_DOWN, Site, among
 from noisenap.store.tables.sensors import sensor_states
 from noisenap_analysis.errors import InputError
 
 log = structlog.get_logger(__name__)
-
-DATABASE_DOWN = (OperationalError, InterfaceError)
 
 
 class Ingest:

@@ -12,12 +12,12 @@ from sqlalchemy import Connection
 from noisenap.broker.accounts import share_group
 from noisenap.broker.mosquitto import sync_files
 from noisenap.broker.tls import ServerCertificate
-from noisenap.ingest.batches import DATABASE_DOWN, Ingest
+from noisenap.ingest.batches import Ingest
 from noisenap.ingest.link import Link
 from noisenap.ingest.presence import BEAT_S, Presence
 from noisenap.protocol import Outgoing
 from noisenap.schedules import delivery
-from noisenap.store import Site
+from noisenap.store import DATABASE_DOWN, Site
 
 log = structlog.get_logger(__name__)
 

@@ -5,9 +5,12 @@ from collections.abc import Generator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as NoFreeConnection
 
 from noisenap_analysis.errors import InputError
+
+DATABASE_DOWN = (OperationalError, InterfaceError, NoFreeConnection)
 
 
 class Database:
@@ -22,7 +25,7 @@ class Database:
             raise InputError("the database URL must look like postgresql://user:password@host/name", "database_url")
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         if self.is_sqlite:
-            self.engine = create_engine(parsed, connect_args={"timeout": 60}, max_overflow=60)
+            self.engine = create_engine(parsed, connect_args={"timeout": 60}, max_overflow=60, hide_parameters=True)
             event.listen(self.engine, "connect", _tune_sqlite)
         else:
             self.engine = create_engine(
