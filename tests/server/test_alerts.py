@@ -106,7 +106,14 @@ def test_a_battery_that_hovers_at_its_threshold_gives_one_alert(fleet):
     for volts in (3.49, 3.52, 3.48, 3.55):
         report(box, battery_v=volts)
         assert "battery" in open_kinds(fleet)
-    assert len(fleet.api.get("/alerts").json()["items"]) == 1
+    assert [alert["message"] for alert in fleet.api.get("/alerts").json()["items"]] == ["its battery is at 3.55 V"]
+
+
+def test_a_sensor_that_has_stopped_for_its_battery_is_not_called_measuring(fleet):
+    box = fleet.add()
+    report(box, battery_v=3.1, faults=["battery-low"])
+    assert open_kinds(fleet) == {"battery": "its battery is at 3.10 V, too low to measure"}
+    assert box.get("/health")["state"] == "faulty"
 
 
 def test_minutes_from_the_future_show_a_wrong_clock_without_any_status(fleet):
@@ -127,6 +134,45 @@ def test_a_schedule_is_missed_only_once_the_sensor_has_checked_in_without_it(fle
     box.now += 2 * HOUR
     box.check_in()
     assert open_kinds(fleet) == {}
+
+
+def test_a_client_that_never_goes_quiet_misses_its_schedule_too(fleet):
+    box = fleet.add()
+    box.call("PUT", "/schedule", {"blocks": [16], "block_minutes": 30})
+    found = []
+    for hours in (1, 9):
+        fleet.site.clock.set(box.now + hours * HOUR)
+        report(box)
+        found.append(list(open_kinds(fleet)))
+    assert found == [[], ["schedule"]]
+
+
+@on_both_databases
+def test_a_loud_night_within_an_outage_is_told_once_when_its_readings_arrive(fleet, webhook):
+    sound = street(days=4)
+    sound.leq_db[2 * 1440 : 2 * 1440 + 7 * 60] += 20
+    box = fleet.add(sound=sound, limits={"lnight": 60})
+    fleet.api.post("/alert-channels", json={"kind": "webhook", "target": webhook.url})
+    box.live(1)
+    assert open_kinds(fleet) == {}
+    box.live(3, at_once=3)
+    assert open_kinds(fleet) == open_kinds(fleet) == {}
+    while deliver(fleet.site):
+        pass
+    assert [notice["event"] for notice in webhook.received] == ["opened", "closed"]
+    assert webhook.received[0]["text"].startswith("a: Lnight on 2026-01-07 was 7")
+
+
+def test_a_notice_has_a_new_id_even_where_its_alerts_number_is_used_again(fleet, webhook):
+    fleet.api.post("/alert-channels", json={"kind": "webhook", "target": webhook.url})
+    for hours in (1, 2):
+        box = fleet.add()
+        fleet.site.clock.set(box.now + hours * HOUR)
+        report(box, battery_v=3)
+        sweep(fleet.site)
+        deliver(fleet.site)
+        box.call("DELETE", "")
+    assert len({notice["id"] for notice in webhook.received}) == 2
 
 
 def test_a_loud_night_opens_its_limits_alert_and_a_quiet_one_closes_it(fleet):

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from noisenap.alerts.health import SensorHealth, meter_faults
+from noisenap.alerts.health import SensorHealth
 from noisenap.clock import utc
 from noisenap.sensors import Sensor
 from noisenap_analysis.series import zone_info
@@ -12,6 +12,8 @@ CLOCK_ERROR_S = 300
 BATTERY_RECOVERY_V = 0.1
 _DEFERRAL_HOLDS = timedelta(hours=2)
 _TIME_TO_APPLY = timedelta(minutes=15)
+# The firmware checks in at least every six hours, and is overdue an hour later.
+_LONGEST_SILENCE = timedelta(hours=8)
 
 
 def conditions(sensor: Sensor, health: SensorHealth, now: int) -> dict[str, str]:
@@ -19,7 +21,7 @@ def conditions(sensor: Sensor, health: SensorHealth, now: int) -> dict[str, str]
     found = {
         "overdue": _overdue(sensor, health),
         "battery": _battery(sensor, health),
-        "meter": f"its meter reports {', '.join(faults)}" if (faults := meter_faults(health)) else None,
+        "meter": f"its meter reports {', '.join(faults)}" if (faults := health.meter_faults) else None,
         "clock": _clock(health),
         "schedule": _schedule(health, utc(now)),
         "drift": health.schedule.notice,
@@ -37,9 +39,12 @@ def _overdue(sensor: Sensor, health: SensorHealth) -> str | None:
 
 def _battery(sensor: Sensor, health: SensorHealth) -> str | None:
     margin_v = BATTERY_RECOVERY_V if any(alert.kind == "battery" for alert in health.alerts) else 0
+    if "battery-low" in health.faults:
+        volts = "" if health.battery_v is None else f" at {health.battery_v:.2f} V,"
+        return f"its battery is{volts} too low to measure"
     if health.battery_v is not None and health.battery_v < sensor.low_battery_v + margin_v:
         return f"its battery is at {health.battery_v:.2f} V"
-    return "its battery is too low to measure" if "battery-low" in health.faults else None
+    return None
 
 
 def _clock(health: SensorHealth) -> str | None:
@@ -58,7 +63,10 @@ def _schedule(health: SensorHealth, now: datetime) -> str | None:
     if schedule.confirmed or schedule.set_at is None or health.seen_at is None:
         return None
     # A check-in that is under way has been heard, but has not confirmed yet.
-    already = any(alert.kind == "schedule" for alert in health.alerts)
-    if already or (health.seen_at > schedule.set_at and now - health.seen_at > _TIME_TO_APPLY):
+    has_left = health.seen_at > schedule.set_at and now - health.seen_at > _TIME_TO_APPLY
+    # A client that reports every few minutes never leaves.
+    kinds = {alert.kind for alert in health.alerts}
+    came_before = health.seen_at - schedule.set_at > _LONGEST_SILENCE and "overdue" not in kinds
+    if "schedule" in kinds or has_left or came_before:
         return f"it has checked in without applying version {schedule.version} of its schedule"
     return None

@@ -1,44 +1,71 @@
-"""What each sensor's last complete day showed: a limit exceeded, or a stuck microphone."""
+"""What each sensor's complete days showed: a limit exceeded, or a stuck microphone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from sqlalchemy import Connection, select
 
 from noisenap.alerts.health import SensorHealth
 from noisenap.figures import sensor_indicators, sensor_limits
-from noisenap.sensors import Sensor, lock_sensors
-from noisenap.store import Site, among, upsert
+from noisenap.sensors import Sensor
+from noisenap.store import among, upsert
 from noisenap.store.tables.alerts import day_checks
 from noisenap.store.tables.schedules import schedule_states
 from noisenap_analysis.series import day_start, local_date
 
 # Imported history is no news.
-_RECENT = timedelta(days=7)
+_RECENT_DAYS = 7
 
 
-def day_findings(site: Site, fleet: Sequence[tuple[Sensor, SensorHealth]], now: int) -> dict[int, dict[str, str]]:
-    """A message for each kind of alert that holds, by sensor key. A day is judged again only after a change."""
+@dataclass(frozen=True)
+class DayCheck:
+    """`findings` has a message for each kind of alert, for each day in turn. The last are those that hold now.
+
+    `basis` is the last day, a space, and what it was judged by. `stored_basis` is what the database had.
+    """
+
+    findings: list[dict[str, str]]
+    basis: str | None = None
+    stored_basis: str | None = None
+
+
+def check_days(db: Connection, fleet: Sequence[tuple[Sensor, SensorHealth]], now: int) -> dict[int, DayCheck]:
+    """By sensor key. Days that came together, as after an outage, are each judged; the last again after a change."""
     keys = [sensor.key for sensor, _ in fleet]
-    with site.database.read() as db:
-        query = select(day_checks).where(among(db, day_checks.c.sensor, keys))
-        checks = {row["sensor"]: dict(row) for row in db.execute(query).mappings()}
-        reviews = select(schedule_states.c.sensor, schedule_states.c.reviewed_change)
-        last_changes = dict(db.execute(reviews.where(among(db, schedule_states.c.sensor, keys))).all())
-        judged = {}
-        for sensor, health in fleet:
-            day = health.schedule.reviewed_through
-            basis = f"{day} {last_changes.get(sensor.key)} {sensor.periods} {sorted(sensor.limits.items())}"
-            before = checks.get(sensor.key, {"basis": None, "findings": {}})
-            if day and basis != before["basis"]:
-                is_news = local_date(now, sensor.timezone) - day <= _RECENT
-                findings = _judge(db, sensor, day, before["findings"]) if is_news else {}
-                checks[sensor.key] = judged[sensor.id] = {"sensor": sensor.key, "basis": basis, "findings": findings}
-    if judged:
-        with site.database.write() as db:
-            existing = set(lock_sensors(db, judged).values())
-            upsert(db, day_checks, [check for check in judged.values() if check["sensor"] in existing])
-    return {key: check["findings"] for key, check in checks.items()}
+    checks = _stored(db, keys)
+    reviews = select(schedule_states.c.sensor, schedule_states.c.reviewed_change)
+    last_changes = dict(db.execute(reviews.where(among(db, schedule_states.c.sensor, keys))).all())
+    for sensor, health in fleet:
+        last, before = health.schedule.reviewed_through, checks[sensor.key]
+        basis = f"{last} {last_changes.get(sensor.key)} {sensor.periods} {sorted(sensor.limits.items())}"
+        if last and basis != before.basis:
+            findings = list(before.findings)
+            for day in _days_to_judge(before, last, local_date(now, sensor.timezone)):
+                findings.append(_judge(db, sensor, day, findings[-1]))
+            checks[sensor.key] = DayCheck(findings[1:] or [{}], basis, before.basis)
+    return checks
+
+
+def store_checks(db: Connection, checks: Mapping[int, DayCheck]) -> set[int]:
+    """Under their sensors' locks. Returns the keys of those that no other process has overtaken."""
+    stored = _stored(db, checks)
+    current = {key: check for key, check in checks.items() if stored[key].basis == check.stored_basis}
+    new = {key: check for key, check in current.items() if check.basis != check.stored_basis}
+    upsert(db, day_checks, [{"sensor": k, "basis": one.basis, "findings": one.findings[-1]} for k, one in new.items()])
+    return set(current)
+
+
+def _stored(db: Connection, keys: Iterable[int]) -> dict[int, DayCheck]:
+    checks = {key: DayCheck([{}]) for key in keys}
+    rows = db.execute(select(day_checks).where(among(db, day_checks.c.sensor, checks)))
+    return checks | {row.sensor: DayCheck([row.findings], row.basis, row.basis) for row in rows}
+
+
+def _days_to_judge(before: DayCheck, last: date, today: date) -> list[date]:
+    following = date.fromisoformat(before.basis.split()[0]) + timedelta(1) if before.basis else last
+    first = max(min(following, last), today - timedelta(_RECENT_DAYS))
+    return [first + timedelta(number) for number in range((last - first).days + 1)]
 
 
 def _judge(db: Connection, sensor: Sensor, day: date, before: dict[str, str]) -> dict[str, str]:

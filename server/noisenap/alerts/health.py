@@ -46,6 +46,17 @@ class SensorHealth(BaseModel):
     conflicting_minutes: int = Field(description="Sent with another level than the stored one")
     deferred_at: datetime | None = Field(description="When it last sent minutes from the server's future")
 
+    @property
+    def meter_faults(self) -> list[str]:
+        """Those of its reported faults that concern the microphone."""
+        return [fault for fault in self.faults if fault.startswith("meter-")]
+
+    @property
+    def why_faulty(self) -> list[str]:
+        """What keeps it from giving true levels."""
+        flat = ["battery too low to measure"] if "battery-low" in self.faults else []
+        return self.meter_faults + flat + ["stuck on one level" for alert in self.alerts if alert.kind == "stuck"]
+
 
 _REPORTED = SensorHealth.model_fields.keys() & Status.model_fields.keys() - {"schedule"}
 _NO_STATUS = Status(batch="none").model_dump()
@@ -84,11 +95,6 @@ def fleet_health(db: Connection, sensors: Sequence[Sensor], now: int) -> list[Se
     return fleet
 
 
-def meter_faults(health: SensorHealth) -> list[str]:
-    """Those of its reported faults that concern the microphone."""
-    return [fault for fault in health.faults if fault.startswith("meter-")]
-
-
 def _expected(seen_at: int | None, next_checkin: int | None, clock_error_s: int | None) -> datetime | None:
     if seen_at is None:
         return None
@@ -101,6 +107,6 @@ def _state(health: SensorHealth, now: int) -> State:
         return "new"
     if now > health.expected_at.timestamp() + GRACE_S:
         return "overdue"
-    if meter_faults(health) or any(alert.kind == "stuck" for alert in health.alerts):
+    if health.why_faulty:
         return "faulty"
     return "measuring" if health.schedule.awake else "asleep"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, RowMapping, insert, select, update
@@ -21,7 +22,7 @@ class Alert(BaseModel):
     id: int
     sensor_id: str
     kind: str = Field(examples=["overdue"])
-    message: str
+    message: str = Field(description="The latest finding while it was open")
     opened_at: datetime
     closed_at: datetime | None
 
@@ -41,30 +42,39 @@ def open_alerts(db: Connection, sensor_keys: Iterable[int]) -> dict[int, list[Al
     return found
 
 
-def settle(db: Connection, sensor: Sensor, were_open: Iterable[Alert], hold: Mapping[str, str], now: int) -> None:
-    """Open an alert for each kind that newly holds, close those that no longer do, and queue a notice of each."""
+def settle(
+    db: Connection, sensor: Sensor, were_open: Iterable[Alert], hold: Mapping[str, str], now: int
+) -> list[Alert]:
+    """Open an alert for each kind that newly holds, close those that no longer do, and queue a notice of each.
+
+    One that stays open takes the new message without a notice. Returns those that are open now.
+    """
     were = {alert.kind: alert for alert in were_open}
-    told = []
-    for kind in sorted(hold.keys() - were.keys()):
-        values = {"sensor": sensor.key, "sensor_id": sensor.id, "kind": kind, "message": hold[kind], "opened_at": now}
-        alert_id = db.execute(insert(alerts).returning(alerts.c.id), values).scalar_one()
-        told.append((alert_id, "opened", kind, hold[kind]))
-    for kind in sorted(were.keys() - hold.keys()):
-        db.execute(update(alerts).where(alerts.c.id == were[kind].id), {"closed_at": now})
-        told.append((were[kind].id, "closed", kind, f"no longer holds: {were[kind].message}"))
-    queue_notices(
-        db,
-        [
-            Notice(
-                id=f"{id_}-{event}",
-                event=event,
-                at=utc(now),
-                sensor_id=sensor.id,
-                kind=kind,
-                text=f"{sensor.id}: {text}",
-            )
-            for id_, event, kind, text in told
-        ],
+    still_open, told = [], []
+    for kind, message in sorted(hold.items()):
+        if (alert := were.pop(kind, None)) is None:
+            values = {"sensor": sensor.key, "sensor_id": sensor.id, "kind": kind, "message": message, "opened_at": now}
+            alert = _alert(db.execute(insert(alerts).returning(alerts), values).mappings().one())
+            told.append(_notice(alert, "opened", now))
+        elif alert.message != message:
+            db.execute(update(alerts).where(alerts.c.id == alert.id), {"message": message})
+        still_open.append(alert.model_copy(update={"message": message}))
+    for alert in were.values():
+        db.execute(update(alerts).where(alerts.c.id == alert.id), {"closed_at": now})
+        told.append(_notice(alert, "closed", now))
+    queue_notices(db, told)
+    return still_open
+
+
+def _notice(alert: Alert, event: Literal["opened", "closed"], now: int) -> Notice:
+    return Notice(
+        # An alert's number alone comes round again after a restore, and a receiver would drop the notice as a repeat.
+        id=f"{alert.sensor_id}-{alert.id}-{int(alert.opened_at.timestamp())}-{event}",
+        event=event,
+        at=utc(now),
+        sensor_id=alert.sensor_id,
+        kind=alert.kind,
+        text=f"{alert.sensor_id}: {'no longer holds: ' if event == 'closed' else ''}{alert.message}",
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import structlog
 
 from noisenap.alerts.conditions import conditions
-from noisenap.alerts.days import day_findings
+from noisenap.alerts.days import check_days, store_checks
 from noisenap.alerts.delivery import deliver
 from noisenap.alerts.health import fleet_health
 from noisenap.alerts.ledger import open_alerts, settle
@@ -43,20 +43,23 @@ def _check(site: Site, sensors: Sequence[Sensor]) -> None:
     by_id = {sensor.id: sensor for sensor in sensors}
     with site.database.read() as db:
         fleet = [(by_id[health.sensor_id], health) for health in fleet_health(db, sensors, now)]
-    findings = day_findings(site, fleet, now)
+        checks = check_days(db, fleet, now)
     changed = {}
     for sensor, health in fleet:
-        hold = {} if sensor.revoked else conditions(sensor, health, now) | findings.get(sensor.key, {})
-        if hold.keys() != {alert.kind for alert in health.alerts}:
-            changed[sensor.id] = hold
+        check, present = checks[sensor.key], conditions(sensor, health, now)
+        holds = [{}] if sensor.revoked else [present | findings for findings in check.findings]
+        if check.basis != check.stored_basis or holds != [{alert.kind: alert.message for alert in health.alerts}]:
+            changed[sensor.id] = holds
     if changed:
         with site.database.write() as db:
             # Read again under the lock, so that two sweepers give one notice between them.
-            keys = lock_sensors(db, changed)
-            were_open = open_alerts(db, keys.values())
-            for sensor_id, key in keys.items():
-                if key == by_id[sensor_id].key:
-                    settle(db, by_id[sensor_id], were_open.get(key, []), changed[sensor_id], now)
+            locked = [by_id[id_] for id_, key in lock_sensors(db, changed).items() if key == by_id[id_].key]
+            current = store_checks(db, {sensor.key: checks[sensor.key] for sensor in locked})
+            were_open = open_alerts(db, current)
+            for sensor in locked:
+                still_open = were_open.get(sensor.key, [])
+                for hold in changed[sensor.id] if sensor.key in current else ():
+                    still_open = settle(db, sensor, still_open, hold, now)
 
 
 def _repeat(job: Callable[[Site], bool | None], site: Site, rest_s: float) -> None:

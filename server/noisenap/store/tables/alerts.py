@@ -19,7 +19,7 @@ alerts = Table(
     Index("alerts_open_once", "sensor", "kind", unique=True, sqlite_where=_OPEN, postgresql_where=_OPEN),
 )
 
-# What the last complete day of each sensor showed. `basis` names the day and the settings it was judged by.
+# What the last complete day of each sensor showed. `basis` is that day, then the settings it was judged by.
 day_checks = Table(
     "day_checks",
     metadata,
