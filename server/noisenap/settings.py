@@ -76,6 +76,23 @@ class Settings(BaseSettings):
             raise ValueError(f'"{host}" must be a host name or an IPv4 address alone, such as noise.example.org')
         return host and host.lower()
 
+    @field_validator("smtp_url")
+    @classmethod
+    def _is_a_mail_server(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret and not _names_a_mail_server(secret.get_secret_value()):
+            example = "smtp://user:password@host:587 or smtps://..."
+            raise ValueError(f"it must look like {example}, with any / ? or # in the password as %2F %3F %23")
+        return secret
+
+
+def _names_a_mail_server(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        has_address = bool(url.hostname) and url.port != 0
+    except ValueError:  # its message can quote a part of the password
+        return False
+    return has_address and url.scheme in ("smtp", "smtps") and not (url.path.strip("/") or url.query or url.fragment)
+
 
 def load_settings(**options: Any) -> Settings:
     """Settings from the environment, overridden by the options that were given."""

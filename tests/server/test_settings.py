@@ -42,6 +42,9 @@ def check(tmp_path):
         ({"public_host": "https://noise.example"}, "NOISENAP_PUBLIC_HOST"),
         ({"public_host": "noise.example:8883"}, "NOISENAP_PUBLIC_HOST"),
         ({"tls_ca_file": "missing.pem"}, "NOISENAP_TLS_CA_FILE"),
+        ({"smtp_url": "mail.example:587"}, "NOISENAP_SMTP_URL: it must look like smtp://"),
+        ({"smtp_url": "smtp://u:s3cret/x@mail.example"}, "%2F"),
+        ({"smtp_url": "smtp://u:25#s3cret@mail.example"}, "%23"),
         ({"http_port": 70_000}, "NOISENAP_HTTP_PORT"),
     ],
 )
@@ -56,6 +59,7 @@ def test_a_bad_setting_is_named_without_its_password(check, options, message):
     [
         {"mqtt_url": "mqtts://u:p%2F@broker.example"},
         {"mqtt_url": "mqtt://u:p@[::1]:1884/"},
+        {"smtp_url": "smtps://u:p%2F@mail.example"},
         {"mqtt_url": "mqtt://mosquitto", "mosquitto_dir": "accounts", "private_network": True},
         {"database_url": "postgresql://u:p@db.example/n?sslmode=verify-full"},
         {"database_url": "postgres:///n?host=/run/postgresql"},
@@ -76,6 +80,14 @@ def test_serve_ends_with_one_message_when_a_port_is_taken_or_the_database_is_awa
         assert done.returncode == 1
         assert message in done.stderr
         assert "Traceback" not in done.stderr and "s3cret" not in done.stderr
+
+
+def test_the_database_is_private_in_a_data_folder_that_is_not(tmp_path, new_site):
+    (tmp_path / "site-0").mkdir(0o755)
+    files = new_site().settings.data_dir.iterdir()
+    assert {file.name: file.stat().st_mode & 0o077 for file in files} == {
+        f"noisenap.db{suffix}": 0 for suffix in ("", "-wal", "-shm")
+    }
 
 
 def test_the_manual_lists_every_setting():

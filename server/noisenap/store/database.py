@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from sqlalchemy import Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
@@ -26,6 +27,7 @@ class Database:
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         if self.is_sqlite:
             self.engine = create_engine(parsed, connect_args={"timeout": 60}, max_overflow=60, hide_parameters=True)
+            event.listen(self.engine, "do_connect", lambda *_: _create_private(parsed.database))
             event.listen(self.engine, "connect", _tune_sqlite)
         else:
             self.engine = create_engine(
@@ -53,6 +55,14 @@ class Database:
     def close(self) -> None:
         """Drop the pooled connections."""
         self.engine.dispose()
+
+
+def _create_private(path: str | None) -> None:
+    # The file holds the CA's key, and its folder may be open to all. SQLite gives its logs the same mode.
+    # Only a new file is opened, since closing one drops this process's locks on it. SQLite words any failure itself.
+    if path and path != ":memory:":
+        with suppress(OSError):
+            Path(path).touch(0o600, exist_ok=False)
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
