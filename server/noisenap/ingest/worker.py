@@ -40,7 +40,8 @@ def run(site: Site) -> None:
                 trouble = None
                 log.info("ingest is listening")
         except (OSError, *DATABASE_DOWN) as error:
-            if (reason := str(getattr(error, "orig", error))) != trouble and worker.is_settled:
+            reason = str(getattr(error, "orig", error))
+            if reason != trouble and worker.is_settled and not stopping.is_set():
                 trouble = reason
                 log.warning("ingest is waiting for the broker or the database", reason=reason)
             time.sleep(_TICK_S)

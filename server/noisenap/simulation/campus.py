@@ -57,7 +57,7 @@ class Campus:
                 day, hour_of_day = divmod(hour, 24)
                 if hour_of_day == 3:
                     asleep = sum(bool(sensor.schedule and sensor.schedule.blocks) for sensor in self._sensors)
-                    if day % 7 == 0:
+                    if day % 7 == 6:
                         say(f"Week {day // 7 + 1}: {len(self._sensors) - asleep} awake all day, {asleep} on a schedule")
                     if day >= LEARNING_DAYS and (asleep < len(self._sensors) or day % 7 == 0):
                         self._let_the_planner_catch_up()

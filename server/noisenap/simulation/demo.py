@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 from pydantic import SecretStr
 
-from noisenap.client import TOKEN_FILE, Client
+from noisenap.client import Client
 from noisenap.clock import SimulatedClock
 from noisenap.serve import Server
 from noisenap.serve.roles import ROLES
+from noisenap.serve.supervisor import save_token
 from noisenap.settings import Settings, load_settings
 from noisenap.simulation.campus import Campus, Spot
 from noisenap.simulation.sounds import CAMPUS, generated, replayed
@@ -81,8 +82,7 @@ def staged(story: Story, folder: Path, http_port: int | None) -> Generator[tuple
     clock = SimulatedClock(story.start)
     # On a clock that jumps by the hour, every sensor would seem to have the wrong time.
     with Server(settings, clock, [role for role in ROLES if role != "alerts"]) as server:
-        (folder / TOKEN_FILE).touch(0o600)
-        (folder / TOKEN_FILE).write_text(token.get_secret_value() + "\n")
+        save_token(folder, token.get_secret_value())
         yield server, Campus(server.site, clock, Client(settings.http_url, token.get_secret_value()), story.spots)
 
 
