@@ -187,13 +187,14 @@ def test_a_loud_night_opens_its_limits_alert_and_a_quiet_one_closes_it(fleet):
     assert found[1]["limit-lnight"].startswith("Lnight on 2026-01-06 was 7")
 
 
-def test_a_day_is_judged_again_once_its_lawnmower_is_excluded(fleet):
+@pytest.mark.parametrize("end", ["2026-01-05T11:00", "2026-01-06T00:00"])
+def test_a_day_is_judged_again_once_its_lawnmower_is_excluded(fleet, end):
     sound = street(days=1)
     sound.leq_db[10 * 60 : 11 * 60] += 35
     box = fleet.add(sound=sound, limits={"lday": 70})
     box.live(1)
     assert list(open_kinds(fleet)) == ["limit-lday"]
-    box.call("POST", "/exclusions", {"start": "2026-01-05T10:00", "end": "2026-01-05T11:00", "reason": "Lawnmower"})
+    box.call("POST", "/exclusions", {"start": "2026-01-05T10:00", "end": end, "reason": "Lawnmower"})
     fleet.planner.catch_up()
     assert open_kinds(fleet) == {}
 

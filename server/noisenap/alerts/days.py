@@ -1,5 +1,6 @@
 """What each sensor's complete days showed: a limit exceeded, or a stuck microphone."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -63,9 +64,14 @@ def _stored(db: Connection, keys: Iterable[int]) -> dict[int, DayCheck]:
 
 
 def _days_to_judge(before: DayCheck, last: date, today: date) -> list[date]:
-    following = date.fromisoformat(before.basis.split()[0]) + timedelta(1) if before.basis else last
+    following = _day_of(before.basis) + timedelta(1) if before.basis else last
     first = max(min(following, last), today - timedelta(_RECENT_DAYS))
     return [first + timedelta(number) for number in range((last - first).days + 1)]
+
+
+def _day_of(text: str) -> date:
+    """The day that a basis or a finding is about."""
+    return date.fromisoformat(re.findall(r"\d{4}-\d\d-\d\d", text)[0])
 
 
 def _judge(db: Connection, sensor: Sensor, day: date, before: dict[str, str]) -> dict[str, str]:
@@ -85,6 +91,6 @@ def _judge(db: Connection, sensor: Sensor, day: date, before: dict[str, str]) ->
                 else f"was {result.level:.1f} dB"
             )
             findings[kind] = f"{name} on {day} {level}, over its limit of {result.limit.db:g} dB"
-        elif verdict == "undetermined" and kind in before:
-            findings[kind] = before[kind]  # a day that cannot tell clears nothing
+        elif verdict == "undetermined" and kind in before and _day_of(before[kind]) < day:
+            findings[kind] = before[kind]  # a day that cannot tell clears nothing, except what was said of it
     return findings
