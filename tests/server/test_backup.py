@@ -199,7 +199,15 @@ def test_a_backup_can_be_piped_from_one_server_into_another(site, tmp_path):
     add(site, "a")
     piped = subprocess.check_output([*NOISENAP, "backup", "-", "--data-dir", site.settings.data_dir])
     done = subprocess.check_output([*NOISENAP, "restore", "-", "--json", "--data-dir", tmp_path / "new"], input=piped)
-    assert json.loads(done) == {"file": "-", "sensors": 1, "hours": 0, "set_aside": None}
+    assert json.loads(done) == {"file": "-", "sensors": 1, "hours": 0, "newest_hour": None, "set_aside": None}
+
+
+def test_a_backup_says_which_database_it_copied_and_how_fresh_that_is(site, tmp_path):
+    add(site, "a")
+    send(site, "levels", {"batch": "b", "runs": [{"start": NOW - 60, "leq": [50]}]})
+    told = noisenap("backup", tmp_path / "copy", "--data-dir", site.settings.data_dir).stdout
+    assert str(site.settings.data_dir / "noisenap.db") in told
+    assert "1 sensor and 1 hour of readings, the newest from 2026-01-01 01:00 UTC" in told
 
 
 def test_backup_never_overwrites_and_never_copies_nothing(site, tmp_path):

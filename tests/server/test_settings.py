@@ -74,7 +74,7 @@ def test_serve_ends_with_one_message_when_a_port_is_taken_or_the_database_is_awa
     command = ["serve", "--data-dir", tmp_path, "--mqtt-port", free_port(), "--http-port"]
     with socket.create_server(("127.0.0.1", 0)) as taken:
         busy = noisenap(*command, taken.getsockname()[1])
-    url = f"postgresql://u:s3cret@127.0.0.1:{free_port()}/n"
+    url = f"postgresql://u:s3cret@127.0.0.1:{free_port()}/n?password=s3cret"
     away = noisenap(*command, free_port(), env={"NOISENAP_DATABASE_URL": url})
     for done, message in [(busy, "--http-port"), (away, "cannot open the database")]:
         assert done.returncode == 1

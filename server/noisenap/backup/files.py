@@ -8,6 +8,7 @@ import time
 from collections.abc import Generator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from alembic import command
@@ -19,6 +20,7 @@ from sqlalchemy.exc import DatabaseError
 from noisenap.backup.copying import copy_tables
 from noisenap.broker import accounts
 from noisenap.client import TOKEN_FILE
+from noisenap.clock import utc
 from noisenap.ingest.presence import BEAT_S, last_beat
 from noisenap.ingest.resends import order_resends
 from noisenap.serve.supervisor import save_token
@@ -28,6 +30,7 @@ from noisenap.store.tables.operations import workers
 from noisenap.store.tables.sensors import sensors
 from noisenap.tokens import NewToken, authenticate, issue_token
 from noisenap_analysis.errors import InputError
+from noisenap_analysis.files.tables import counted
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Contents:
     file: Path
     sensors: int
     hours: int
+    newest_hour: datetime | None
+
+    def __str__(self) -> str:
+        newest = f", the newest from {self.newest_hour:%Y-%m-%d %H:%M} UTC" if self.newest_hour else ""
+        return f"{counted(self.sensors, 'sensor')} and {counted(self.hours, 'hour')} of readings{newest}"
 
 
 def back_up(site: Site, path: Path) -> Contents:
@@ -49,7 +57,7 @@ def back_up(site: Site, path: Path) -> Contents:
         draft = Path(folder, "draft")
         draft.touch(0o600)  # it holds the CA's key
         with _file(draft) as target:
-            _upgrade(target, _revision(source, str(site.database.engine.url)))
+            _upgrade(target, _revision(source, site.database.name))
             copy_tables(source, target)
             contents = _contents(target, path)
         os.replace(draft, path)
@@ -78,7 +86,7 @@ def restore(site: Site, path: Path, replace: bool = False) -> tuple[Contents, Pa
 def prepare_resends(site: Site) -> int:
     """What `restore` does after loading, for a database that other tools restored. Returns the number of sensors."""
     with _snapshot(site) as db:
-        _revision(db, str(site.database.engine.url))
+        _revision(db, site.database.name)
     migrate(site.database)
     _check_stopped(site)
     with site.database.write() as db:
@@ -111,9 +119,9 @@ def _check_stopped(site: Site) -> None:
 
 @contextmanager
 def _snapshot(site: Site) -> Generator[Connection]:
-    url = site.database.engine.url
-    if site.database.is_sqlite and not Path(url.database or "").exists():
-        raise InputError(f"there is no database at {url.database}; give --data-dir, or set NOISENAP_DATABASE_URL")
+    name = site.database.name
+    if site.database.is_sqlite and not Path(name).exists():
+        raise InputError(f"there is no database at {name}; give --data-dir, or set NOISENAP_DATABASE_URL")
     try:
         with site.database.read() as db:
             db.exec_driver_sql(
@@ -121,7 +129,7 @@ def _snapshot(site: Site) -> Generator[Connection]:
             )
             yield db
     except DatabaseError as error:
-        raise InputError(f"cannot copy the database {url}: {error.orig}") from None
+        raise InputError(f"cannot copy the database {name}: {error.orig}") from None
 
 
 @contextmanager
@@ -168,4 +176,6 @@ def _upgrade(db: Connection, revision: str) -> None:
 
 
 def _contents(db: Connection, path: Path) -> Contents:
-    return Contents(path, *(db.exec_driver_sql(f"SELECT count(*) FROM {t}").scalar_one() for t in ("sensors", "hours")))
+    hours, newest = db.exec_driver_sql("SELECT count(*), max(hour) FROM hours").one()
+    fleet = db.exec_driver_sql("SELECT count(*) FROM sensors").scalar_one()
+    return Contents(path, fleet, hours, utc(newest * 3600) if hours else None)

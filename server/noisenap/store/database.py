@@ -25,6 +25,8 @@ class Database:
         if parsed is None or parsed.get_backend_name() not in ("sqlite", "postgres", "postgresql"):
             raise InputError("the database URL must look like postgresql://user:password@host/name", "database_url")
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        # For messages. libpq also takes a password among the options, which SQLAlchemy would show.
+        self.name = (parsed.database or "") if self.is_sqlite else str(parsed.set(query={}))
         if self.is_sqlite:
             self.engine = create_engine(parsed, connect_args={"timeout": 60}, max_overflow=60, hide_parameters=True)
             event.listen(self.engine, "do_connect", lambda *_: _create_private(parsed.database))

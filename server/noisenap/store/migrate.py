@@ -29,6 +29,6 @@ def migrate(database: Database) -> None:
                 db.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             command.upgrade(alembic_config(db), "head")
     except DatabaseError as error:
-        raise InputError(f"cannot open the database {database.engine.url}: {error.orig}", "database_url") from None
+        raise InputError(f"cannot open the database {database.name}: {error.orig}", "database_url") from None
     except CommandError as error:
         raise InputError(f"the database was written by a newer noisenap; upgrade this one ({error})") from None

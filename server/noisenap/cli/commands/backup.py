@@ -40,7 +40,8 @@ def backup(
     contents = back_up(site, file)
     if as_json:
         return print_json(asdict(contents))
-    print(f"Wrote {file}: {contents.sensors} sensors and {contents.hours} hours of readings.")
+    # A job that lacks the server's settings may find a pilot's old database, and must not pass for a good backup.
+    print(f"Copied {site.database.name} to {file}: {contents}.")
 
 
 @app.command()
@@ -64,7 +65,7 @@ def restore(
         contents, set_aside = backup.restore(site, scratch if file == _PIPE else file, replace)
     if as_json:
         return print_json({**asdict(contents), "file": file, "set_aside": set_aside})
-    print(f"Restored {contents.sensors} sensors and {contents.hours} hours of readings.")
+    print(f"Restored into {site.database.name}: {contents}.")
     if set_aside:
         print(f"What the database held before is in {set_aside}.")
     print("Start the server. As each sensor checks in, it is asked for its later readings.")
