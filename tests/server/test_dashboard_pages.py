@@ -2,7 +2,7 @@ import json
 import re
 import shlex
 from datetime import date
-from html import unescape
+from html import escape, unescape
 
 import numpy as np
 import pytest
@@ -11,6 +11,8 @@ from fastapi.testclient import TestClient
 from noisenap.alerts.ledger import open_alerts, settle
 from noisenap.clock import utc
 from noisenap.dashboard import sign_in_link
+from noisenap.ingest.presence import Presence
+from noisenap.ingest.refusals import Incoming
 from noisenap.sensors import get_sensor
 from noisenap_analysis.series import Series
 from tests.server.fleet import ZONE, Fleet, street
@@ -99,6 +101,37 @@ def test_alerts_show_on_the_fleet_the_sensor_and_their_own_page_until_they_close
     hold()
     assert "No alert is open" in pages.get("/alerts").text
     assert "Its battery is low." in pages.get("/alerts?closed=true").text
+
+
+def test_an_operator_sees_what_is_not_being_stored(site, api, pages):
+    box = Fleet(site, api).add()
+    box.send("status", {"faults": ["flash-write"], "dropped_minutes": 1200})
+    box.fleet.ingest.handle([Incoming("a", "levels", HOSTILE.encode())])
+    heading = words(pages.get("/sensors/a").text)
+    assert "reports flash-write" in heading and "1,200 lost to a full flash" in heading
+    page = pages.get("/alerts").text
+    assert "a 5 Jan 2026, 00:00" in words(page) and escape(HOSTILE) in page
+
+    assert "not taking readings" in pages.get("/").text
+    with site.database.write() as db:
+        Presence().beat(db, True, {})
+    assert "not taking readings" not in pages.get("/").text
+
+
+def test_the_rest_of_today_is_not_drawn_as_missing(site, api, pages):
+    box = Fleet(site, api).add()
+    box.measure(box.now + 10 * 3600)
+    site.clock.set(box.now + 2 * 3600)
+    [cells] = embedded(pages.get("/sensors/a"), "heat")
+    assert cells[20:] == ["missing"] * 4 + ["still to come"] * 24
+
+
+def test_the_apis_reference_loads_nothing_from_another_site(api):
+    page = TestClient(api.app).get("/docs")
+    assert "POST /api/v1/sensors Register a sensor" in words(page.text)
+    assert "timezone (body, required)" in words(page.text)
+    assert not re.search(r'(src|href)="(?!/\w|#)', page.text)
+    assert "script-src 'self';" in page.headers["Content-Security-Policy"]
 
 
 def test_measured_estimated_asleep_and_missing_are_told_apart(site, api, pages):

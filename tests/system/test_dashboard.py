@@ -272,6 +272,14 @@ def test_set_up_forms_the_table_and_map_tiles(new_site, page):
             saved = {"limits": {"lden": 62.5}, "place": None, "tags": ["a", "b c"], "latitude": 51.5007}
             assert saved.items() <= box.get("").items()
 
+            for count, (first, last) in enumerate([("2026-03-30", "2026-04-06"), ("2026-08-01", "2026-08-31")], 1):
+                fill(page, "dates", first=first, last=last)
+                press(page, "Add the dates")
+                expect(page.locator("#calendar li")).to_have_count(count)
+            press(page, "Remove the dates from 2026-03-30")
+            expect(page.locator("#calendar li")).to_have_count(1)
+            assert box.get("")["calendar"] == [{"first": "2026-08-01", "last": "2026-08-31", "day_type": "holiday"}]
+
             page.locator("#record [name=kind]").select_option("calibration_check")
             fill(page, "record", reference_db=94, measured_db=93.2)
             press(page, "Add the record")

@@ -19,6 +19,8 @@ def create_api(site: Site) -> FastAPI:
         title="noisenap",
         version=version("noisenap"),
         summary="Noise levels, indicators and duty cycles for a fleet of sensors.",
+        # Both pages run scripts from the internet, which would act with the dashboard's session.
+        docs_url=None,
         redoc_url=None,
     )
     app.state.site = site

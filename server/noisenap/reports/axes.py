@@ -51,7 +51,10 @@ def date_axis(first: dt.date, days: int) -> Axis:
         marked = [(place + 0.5, f"{day.day} {day:%b}") for place, day in enumerate(dates)]
     else:
         marked = [(place, f"{day:%b %Y}") for place, day in enumerate(dates) if day.day == 1]
-    return Axis("Local date", 0, days, marked[:: math.ceil(len(marked) / (5 if days <= 100 else 4))])
+    every = math.ceil(len(marked) / (5 if days <= 100 else 4))
+    if 20 < days <= 100:
+        every = math.ceil(every / 7) * 7  # noise repeats by the week
+    return Axis("Local date", 0, days, marked[::every])
 
 
 def time_axis(start: int, end: int, zone: str) -> Axis:

@@ -41,6 +41,7 @@ class HeatMap:
     first: dt.date
     bands: list[tuple[str, int, str]]
     asleep: str
+    to_come: str
     cells: list[list[float | str]]
 
 
@@ -115,9 +116,12 @@ def _heat_map(assessment: Assessment) -> HeatMap:
     leq_db, slept = np.full(shape, np.nan), np.zeros(shape, dtype=np.bool_)
     leq_db[: len(curves)] = curves.leq_db
     edges, walls = wall_blocks(assessment.start, assessment.end, series.zone, block_s)
-    slept.flat[((walls - table.dates[0].astype(np.int64) * DAY_S) // block_s)[assessment.slept(edges)]] = True
+    blocks = (walls - table.dates[0].astype(np.int64) * DAY_S) // block_s
+    slept.flat[blocks[assessment.slept(edges)]] = True
     heard = ~np.isnan(leq_db)
     asleep = slept & ~heard
+    to_come = ~heard & (np.arange(heard.size).reshape(shape) > blocks.max())
+    reasons = np.select([asleep, to_come], ["asleep", "still to come"], "missing")
 
     quiet_db, loud_db = np.percentile(leq_db[heard], [1, 99]) if heard.any() else (40, 70)
     band_db = max(math.ceil((loud_db - quiet_db) / (len(HEAT_COLOURS) - 1)), 1)
@@ -134,5 +138,6 @@ def _heat_map(assessment: Assessment) -> HeatMap:
         table.dates[0].item(),
         [(colour, lowest_db + band * band_db, path(bands == band)) for band, colour in enumerate(HEAT_COLOURS)],
         path(asleep),
-        np.where(heard, np.array(listed(leq_db, 1), dtype=object), np.where(asleep, "asleep", "missing")).tolist(),
+        path(to_come),
+        np.where(heard, np.array(listed(leq_db, 1), dtype=object), reasons).tolist(),
     )

@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 from noisenap.api.context import CurrentSite
 from noisenap.dashboard.rendering import page, page_router
 from noisenap.dashboard.rows import FILTERS, SORT_KEYS, Row, read_rows, sorted_rows
+from noisenap.ingest.presence import listening_workers
 from noisenap.sensors import list_sensors
 
 PAGE_ROWS = 50
@@ -26,6 +27,7 @@ def fleet(
 ) -> Response:
     with site.database.read() as db:
         rows = read_rows(db, list_sensors(db), site.clock.now())
+        is_storing = bool(listening_workers(db))
     if not rows:
         return page(request, "welcome")
     found = [row for row in rows if FILTERS[show](row) and row.matches(search)]
@@ -36,6 +38,7 @@ def fleet(
         request,
         "fleet",
         counts={name: sum(map(fits, rows)) for name, fits in FILTERS.items()},
+        is_storing=is_storing,
         found=len(found),
         rows=found[(number - 1) * PAGE_ROWS : number * PAGE_ROWS],
         markers=[_marker(row) for row in found if _is_placed(row)],

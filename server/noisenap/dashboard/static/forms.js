@@ -19,9 +19,13 @@ function bodyOf(form) {
 
 async function send(form) {
   const [method, path] = form.dataset.api.split(" ");
-  const answer = await api(method, path, method === "DELETE" ? undefined : bodyOf(form));
+  const { addsTo } = form.dataset;
+  let body = method === "DELETE" ? undefined : bodyOf(form);
+  // The API takes a list whole, so the new entry joins those that it has now.
+  if (addsTo) body = { [addsTo]: [...(await api("GET", path))[addsTo], body] };
+  const answer = await api(method, path, body);
   if (form.dataset.then) return location.assign(form.dataset.then.replace("{id}", answer?.id));
-  if (method === "POST") form.reset();
+  if (method === "POST" || addsTo) form.reset();
   showFieldsOfKind();
   if (form.dataset.shows) reveal(document.getElementById(form.dataset.shows), answer);
   await refresh();
