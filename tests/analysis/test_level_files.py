@@ -101,6 +101,7 @@ SAVED = {
     "header repeated": text(rows=ROWS[:30]) + text(rows=ROWS[30:]),
     "a comment over two lines": text('{t:%F %R},{v},"rain,\nthen wind"', "time,laeq,comment"),
     "a comment in Latin-1": text("{t:%F %R},{v},Gràcia", "time,laeq,comment").encode("latin-1"),
+    "whole numbers as pandas writes them": text("{t:%Y.0,%m.0,%d.0},{t.hour}.0,{v}", "year,month,day,hour,laeq"),
     "xlsx": BOOK,
     "xlsx with notes, a title and parts": workbook(
         Notes=[("Made by the lab",)],
@@ -376,6 +377,31 @@ def test_a_table_is_the_same_however_it_was_saved(content):
     assert [heading.lower() for heading in table.headings] == ["id", "width", "kind"]
     assert (table.texts(table.index("KIND")), table.numbers(2)) == (["x y", "z"], None)
     np.testing.assert_array_equal(table.numbers(table.index("2")), [1.5, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("content", "numbers"),
+    [
+        ('a,b\n950,0.5\n"1,250",2\n', [950, 1250]),
+        ("a;b\n950;0,5\n1.250;2\n", [950, 1250]),
+        ("a;b\n950;1\n1\N{NO-BREAK SPACE}250,5;2\n", [950, 1250.5]),
+        ('a,b\n"1,250",1\n"2,000,000",2\n', [1250, 2_000_000]),
+        ("a;b\n950;0,5\n1,250;2\n", [950, 1.25]),
+        ("a;b\n0,950;1\n1,250;2\n", [0.95, 1.25]),
+        ("a,b\n950,1\n1.250,2\n", [950, 1.25]),
+    ],
+)
+def test_a_tables_other_numbers_tell_thousands_from_decimals(content, numbers):
+    assert read_table(content.encode()).numbers(0) == pytest.approx(numbers)
+
+
+def test_a_comma_that_could_mark_either_is_refused():
+    with pytest.raises(InputError, match='line 3: the comma in "1,250" could mark thousands or decimals'):
+        read_table(b"a;b\n950;1\n1,250;2\n").numbers(0)
+
+
+def test_a_workbook_of_many_small_sheets_is_within_the_limit():
+    assert read_table(workbook(**{f"Week {n}": [("a", "b"), (1, 2)] for n in range(12)})).rows == [["1", "2"]]
 
 
 def test_a_table_names_the_line_or_column_at_fault():

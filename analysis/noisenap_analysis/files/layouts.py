@@ -179,7 +179,7 @@ def _time_columns(
 
     seen = [Counter(kind_of(cell) for cell in column) for column in zip(*sample, strict=True)]
     clock = [column for column in holding("time") if not names.NOT_A_CLOCK.search(words[column])][:1]
-    if not clock and (hour := first(names.HOUR)) is not None and sample[0][hour].isdigit() and len(sample[0][hour]) < 3:
+    if not clock and (hour := first(names.HOUR)) is not None and re.fullmatch(r"\d\d?(\.0)?", sample[0][hour]):
         clock = [column for column in (hour, first(names.MINUTE), first(names.SECOND)) if column is not None]
     dates = holding("date") or [column for column in holding("number") if re.search("dat", words[column])]
     # A spreadsheet writes midnight as a bare date, so a column of stamps may hold some.

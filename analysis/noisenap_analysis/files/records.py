@@ -110,7 +110,7 @@ def _text(cell: bytes) -> str:
 def _joined(parts: list[Texts]) -> Texts:
     if len(parts) == 1:
         return parts[0]
-    parts = [np.strings.strip(part) for part in parts]
+    parts = [_without_point_zero(np.strings.strip(part)) for part in parts]
     dated = 3 if len(parts) > 3 and (np.strings.str_len(parts[0]) <= 4).mean() > 0.5 else 1
     stamps = parts[0]
     for midnight in (b"T00:00:00", b" 00:00:00", b" 00:00", b" 0:00"):
@@ -119,6 +119,13 @@ def _joined(parts: list[Texts]) -> Texts:
         mark = b"-" if place < dated else b" " if place == dated else b":"
         stamps = np.strings.add(np.strings.add(stamps, mark), np.strings.zfill(part, 2) if place > dated else part)
     return stamps
+
+
+def _without_point_zero(part: Texts) -> Texts:
+    # pandas writes a column of months or hours as 3.0 once any of its cells is empty.
+    if np.strings.str_len(part).max(initial=0) > len("2024.0"):
+        return part
+    return np.where(np.strings.endswith(part, b".0"), np.strings.replace(part, b".0", b""), part)
 
 
 def _one_sensor(

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisenap_analysis.errors import InputError
-from noisenap_analysis.files.workbooks import read_workbook
+from noisenap_analysis.files.workbooks import cell_texts, read_workbook
 
 MAX_BYTES = 256 * 2**20
 MAX_ROWS = 10_000_000
@@ -32,7 +33,7 @@ class Sheet:
     """A text file with its separator, or one sheet of a workbook."""
 
     name: str
-    content: bytes | list[list[str]]
+    content: bytes | list[list[Any]]
     separator: str = ""
     title: str | None = None
     decode_errors: str = "strict"
@@ -49,7 +50,10 @@ class Sheet:
 
         `widths` are the bytes that cells are expected to need. Entry `i` comes from `line_of(i, after_line)`.
         """
-        if isinstance(self.content, bytes) and b' "' not in self.content:
+        if not isinstance(self.content, bytes):
+            rows = self.content[after_line:]
+            return [_encoded(cell_texts([cells[index] for cells in rows])) for index in indexes]
+        if b' "' not in self.content:
             fields = [(f"f{place}", f"S{width + 1}") for place, width in enumerate(widths)]
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -70,11 +74,11 @@ class Sheet:
                 cut = any(cells.view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any() for cells in found)
                 if not cut and (b'"' not in self.content or len(table) == self._filled_lines(after_line)):
                     return found
-        picked: list[list[bytes]] = [[] for _ in indexes]
+        picked: list[list[str]] = [[] for _ in indexes]
         for _, cells in self._all_rows(after_line):
             for column, index in zip(picked, indexes, strict=True):
-                column.append(cells[index].strip().encode()[:MAX_CELL_BYTES] if index < len(cells) else b"")
-        return [np.array(column, dtype=np.bytes_) for column in picked]
+                column.append(cells[index] if index < len(cells) else "")
+        return list(map(_encoded, picked))
 
     def line_of(self, entry: int, after_line: int) -> int:
         """The line that an entry of `columns` came from."""
@@ -89,7 +93,7 @@ class Sheet:
 
     def _all_rows(self, after_line: int) -> Iterator[tuple[int, list[str]]]:
         if not isinstance(self.content, bytes):
-            yield from enumerate(self.content[after_line:], after_line + 1)
+            yield from enumerate(map(cell_texts, self.content[after_line:]), after_line + 1)
             return
         lines = islice(self._text("utf-8"), after_line, None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
@@ -145,6 +149,10 @@ def read_source(source: Source, name: str) -> bytes:
     if not isinstance(source, bytes) or len(source) > MAX_BYTES:
         raise InputError(f"{name} is larger than {MAX_BYTES >> 20} MB; split it", "file")
     return source
+
+
+def _encoded(cells: list[str]) -> Texts:
+    return np.array([cell.strip().encode()[:MAX_CELL_BYTES] for cell in cells], dtype=np.bytes_)
 
 
 def _not_text(name: str) -> InputError:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from noisenap_analysis.series.decibels import Floats
 _MAX_TITLE_ROWS = 50
 _UNIT = re.compile(r"|-|\[.*\]|\(.*\)")
 _SUMMARY = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_THOUSANDS_MARKS = ",. \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
+_GROUPED = re.compile(rf"[-+]?[1-9]\d{{0,2}}([{_THOUSANDS_MARKS}])\d{{3}}(?:\1\d{{3}})*(?:(?!\1)[.,]\d+)?")
+_DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,33 @@ class Table:
 
     def numbers(self, index: int) -> Floats | None:
         """One column's numbers, with either decimal mark and NaN for an empty cell; None if it holds other text."""
-        cells = np.array([row[index].encode()[:MAX_CELL_BYTES] for row in self.rows])
+        cells = np.array([text.encode()[:MAX_CELL_BYTES] for text in self._without_thousands_marks(index)])
         values, unreadable = parse_numbers(cells)
         numbers = cells[~np.isnan(values)].tobytes()
-        # Beside decimal points a comma would mark thousands, which are not read.
         return None if unreadable.any() or (b"." in numbers and b"," in numbers) else values
+
+    def _without_thousands_marks(self, index: int) -> list[str]:
+        texts = self.texts(index)
+        first = next(filter(None, map(_GROUPED.fullmatch, texts)), None)
+        if not first or not all(_GROUPED.fullmatch(text) for text in texts if first[1] in text):
+            return texts
+        mark = first[1]
+        # 1,250 may be over a thousand or one and a quarter. A second mark settles it, or the table's other numbers.
+        doubtful = all(_DECIMAL.fullmatch(text) for text in texts if mark in text)
+        if not doubtful or self._decimal_marks == {".", ","} - {mark}:
+            return [text.replace(mark, "") for text in texts]
+        if mark == "," and self._decimal_marks != {","} and any(map(str.isdigit, texts)):
+            raise InputError(
+                f'{self.name} line {self.lines[texts.index(first[0])]}: the comma in "{first[0]}" could mark thousands '
+                f"or decimals; save the table with decimal points and no thousands separators",
+                "file",
+            )
+        return texts
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        decimals = filter(None, (_DECIMAL.fullmatch(text) for row in self.rows for text in row))
+        return {number[1] for number in decimals if not _GROUPED.fullmatch(number[0])}
 
 
 def read_table(source: Source, name: str | None = None, sheet: str | None = None) -> Table:
