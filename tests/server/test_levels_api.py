@@ -325,6 +325,7 @@ def test_a_sleeping_sensors_estimates_are_kept_apart(site, api):
     assert [day["leq"] for day in box.get("/levels", step="1d", **span)["items"]] == [None, None]
     limit = box.get("/limits", **span)["items"][0]
     assert (limit["undetermined"], limit["estimated"]["above"], limit["estimated"]["verdict"]) == (2, 2, "above")
+    assert (limit["coverage"], limit["setup"]) == (found["coverage"], found["setup"])
 
 
 @pytest.mark.parametrize("route", ["levels", "indicators", "profiles", "limits", "export"])

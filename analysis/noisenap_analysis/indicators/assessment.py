@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators.periods import EU, Periods
 from noisenap_analysis.series import Series, local_time
-from noisenap_analysis.series.decibels import Floats, grouped_energy_mean, over_segments
+from noisenap_analysis.series.decibels import Floats, grouped_energy_mean
 from noisenap_analysis.series.localtime import DAY_S, day_start, local_date, wall_blocks
-from noisenap_analysis.series.stuck import stuck_spans
+from noisenap_analysis.series.stuck import runs, stuck_spans
 
 DEFAULT_MIN_COVERAGE = 0.5
 
@@ -62,7 +62,10 @@ class Assessment:
         """Whether the sensor slept on schedule at any time between each two of these instants."""
         if self.asleep is None:
             return np.zeros(len(edges) - 1, dtype=np.bool_)
-        return over_segments(np.add, self.asleep, self.series.places(edges), 0.0) > 0
+        starts, ends = runs(self.asleep)
+        places = self.series.places(edges)
+        begun, over = np.searchsorted(starts, places[1:]), np.searchsorted(ends, places[:-1], side="right")
+        return (begun > over) & (places[1:] > places[:-1])
 
     def enough(self, measured_s: Floats, duration_s: Floats) -> NDArray[np.bool_]:
         """Whether that much measured time supports a figure."""
@@ -122,7 +125,7 @@ def assess(
     series = series.between(start, end)
     if excluded or stuck:
         series = series.without(touched(series, [*excluded, *stuck]))
-    sleeping = touched(series, asleep) & (series.measured_s < series.step) if asleep else None
+    sleeping = touched(series, asleep) & series.incomplete if asleep else None
     shown = [Span(local_time(since, series.zone), local_time(until, series.zone)) for since, until in stuck]
     return Assessment(series, start, end, periods, min_coverage, span is not None, shown, sleeping)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.indicators.periods import Periods
-from noisenap_analysis.indicators.summary import Indicators
+from noisenap_analysis.indicators.summary import Coverage, Indicators
 from noisenap_analysis.series import MAX_DB, MIN_DB, is_plausible, to_db, to_energy
 
 INDICATORS = ("leq", "lday", "levening", "lnight", "lden")
@@ -52,6 +52,7 @@ class LimitDays:
     tolerance_db: float
     level: float | None
     verdict: Verdict
+    coverage: Coverage
     above: int
     below: int
     undetermined: int
@@ -96,6 +97,5 @@ def days_against(
     overall, *judged = verdicts(levels, levels, limit, indicators.periods, tolerance_db, floor_db)
     counts = Counter(judged)
     days = list(map(DayVerdict, (day.date for day in indicators.days), levels[1:], judged))
-    return LimitDays(
-        limit, tolerance_db, levels[0], overall, counts["above"], counts["below"], counts["undetermined"], days
-    )
+    above, below, undetermined = counts["above"], counts["below"], counts["undetermined"]
+    return LimitDays(limit, tolerance_db, levels[0], overall, indicators.coverage, above, below, undetermined, days)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from noisenap_analysis.indicators.assessment import Assessment, Span, listed, share
 from noisenap_analysis.indicators.periods import Periods
 from noisenap_analysis.series import energy_mean, local_time
-from noisenap_analysis.series.decibels import Floats
+from noisenap_analysis.series.decibels import Floats, without_missing
 from noisenap_analysis.series.localtime import DAY_S
 
 # The loudest interval, then the levels exceeded 10, 50 and 90% of the time.
@@ -73,9 +73,9 @@ class Indicators(Figures):
 def summarise(assessment: Assessment) -> Indicators:
     """The span's figures and each day's."""
     series, table = assessment.series, assessment.table
-    places = series.places(table.day_edges)
+    present_db, places = without_missing(series.leq_db, series.places(table.day_edges))
     maxima = series.maxima(table.day_edges)
-    daily = np.column_stack([daily_levels(assessment), maxima, _percentiles(series.leq_db, places)])
+    daily = np.column_stack([daily_levels(assessment), maxima, _percentiles(present_db, places)])
     covered = _coverage(table.measured_s, table.duration_s)
     days = [
         Day(*figures, coverage=Coverage(*coverage), date=date, slept=slept)
@@ -99,7 +99,7 @@ def summarise(assessment: Assessment) -> Indicators:
         *supported_db,
         assessment.periods.lden(supported_db),
         np.fmax.reduce(maxima),
-        *_percentiles(series.leq_db, places[[0, -1]])[0],
+        *_percentiles(present_db, places[[0, -1]])[0],
     )
     heard_s = table.measured_s.sum(axis=0)  # maxima and percentiles rest on the awake blocks too
     return Indicators(
@@ -139,14 +139,11 @@ def _coverage(measured_s: Floats, duration_s: Floats) -> Floats:
     return np.column_stack([share(measured_s.sum(axis=1), duration_s.sum(axis=1)), share(measured_s, duration_s)])
 
 
-def _percentiles(levels_db: Floats, places: NDArray[np.int64]) -> Floats:
+def _percentiles(levels_db: Floats, places: NDArray[np.integer]) -> Floats:
     # One sort and one look-up for all days: np.nanquantile would spend more on each call than on its day.
-    ordered = np.append(levels_db, np.nan)
-    counts = np.zeros(len(places) - 1, dtype=np.int64)
-    for row, (first, end) in enumerate(pairwise(places.tolist())):
-        part = ordered[first:end]
-        part.sort()
-        counts[row] = part.searchsorted(np.inf)
+    ordered, counts = np.append(levels_db, np.nan), np.diff(places)
+    for first, end in pairwise(places.tolist()):
+        ordered[first:end].sort()
     ranks = np.maximum(counts - 1, 0)[:, None] * _QUANTILES
     low, high = (ordered[places[:-1, None] + rounded(ranks).astype(np.int64)] for rounded in (np.floor, np.ceil))
     return np.where(counts[:, None] > 0, low + (high - low) * (ranks % 1), np.nan)

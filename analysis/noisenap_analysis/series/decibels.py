@@ -50,17 +50,26 @@ def segment_energy_mean(
     levels_db: Floats, edges: NDArray[np.integer], weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """Like `grouped_energy_mean` for the slices between rising `edges`, which is several times faster."""
+    if weights is not None:
+        weights = weights[~np.isnan(levels_db)]
+    levels_db, edges = without_missing(levels_db, edges)
     energy = levels_db * _NEPERS_PER_DB
     np.exp(energy, out=energy)
-    missing = np.isnan(energy)
-    if weights is None and not missing.any():
+    if weights is None:
         measured = np.diff(edges).astype(np.float64)
     else:
-        energy[missing] = 0.0
-        if weights is not None:
-            energy *= weights
-        measured = over_segments(np.add, ~missing if weights is None else np.where(missing, 0.0, weights), edges, 0.0)
+        energy *= weights
+        measured = over_segments(np.add, weights, edges, 0.0)
     return _mean_db(over_segments(np.add, energy, edges, 0.0), measured), measured
+
+
+def without_missing(levels_db: Floats, edges: NDArray[np.integer]) -> tuple[Floats, NDArray[np.integer]]:
+    """The levels that are there, few for a sleeping sensor, and the places among them of the same rising `edges`."""
+    missing = np.isnan(levels_db)
+    if not missing.any():
+        return levels_db, edges
+    present = np.flatnonzero(~missing)
+    return levels_db[present], np.searchsorted(present, edges)
 
 
 def over_segments(operation: np.ufunc, values: NDArray[Any], edges: NDArray[np.integer], empty: float) -> Floats:

@@ -41,6 +41,12 @@ class Series:
         """The seconds that each level rests on: its weight in an average."""
         return np.where(np.isnan(self.leq_db), 0.0, self.step * (1.0 if self.coverage is None else self.coverage))
 
+    @property
+    def incomplete(self) -> NDArray[np.bool_]:
+        """True for each interval that was not measured throughout."""
+        missing = np.isnan(self.leq_db)
+        return missing if self.coverage is None else missing | (self.coverage < 1)
+
     def places(self, instants: NDArray[np.int64]) -> NDArray[np.int64]:
         """The index of the first interval that starts at or after each instant, from 0 to the series' length."""
         return np.clip(-((self.start - instants) // self.step), 0, len(self))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from noisenap.figures.indicators import SensorIndicators
+from noisenap.levels.logbook import Setup
 from noisenap.sensors import Sensor
 from noisenap_analysis.indicators import LIMIT_PRESETS, Limit, LimitDays, days_against
 from noisenap_analysis.indicators.limits import Verdict, verdicts
@@ -39,8 +40,12 @@ class EstimatedLimitDays:
 
 @dataclass(frozen=True)
 class SensorLimit(LimitDays):
-    """The counts rest on measurement alone, so a day that was slept through is undetermined in them."""
+    """The counts rest on measurement alone, so a day that was slept through is undetermined in them.
 
+    `setup` is as at the span's end. Its facade correction is in neither the levels nor the verdicts.
+    """
+
+    setup: Setup
     estimated: EstimatedLimitDays | None
 
 
@@ -53,7 +58,7 @@ def sensor_limits(
     found = []
     for limit in limits:
         measured = days_against(figures, limit, tolerance_db, figures.setup.floor_db)
-        found.append(SensorLimit(**vars(measured), estimated=_estimated(figures, measured)))
+        found.append(SensorLimit(**vars(measured), setup=figures.setup, estimated=_estimated(figures, measured)))
     return found
 
 

@@ -61,12 +61,13 @@ def stored_span(db: Connection, sensor: Sensor) -> tuple[int, int] | None:
 def read_series(db: Connection, sensor: Sensor, start: int, end: int, fills_s: int | None = None) -> Series:
     """The calibrated levels in `[start, end)` less the excluded ones, at the coarsest step of their sources.
 
-    With `fills_s`, hours whose step is too coarse to fill blocks of that length are taken as missing.
+    With `fills_s` they are for a model's blocks of that length: there are no maxima, and hours whose step is too
+    coarse to fill a block are taken as missing.
     """
     stored = read_hours(db, sensor, start, end)
     if fills_s:
         coarse = fills_s % np.maximum(stored.steps, 1) > 0
-        stored.steps[coarse] = stored.leq[coarse] = stored.lmax[coarse] = 0
+        stored.steps[coarse] = stored.leq[coarse] = stored.lmax[:] = 0
     return corrected(stored.minutes(sensor.timezone), stored.step(start, end), read_logbook(db, sensor), start, end)
 
 
