@@ -84,6 +84,14 @@ SAVED = {
     "spreadsheet days and a time": "Date,Time,LAeq\n"
     + "".join(f"{45363 + n // 24},{n % 24}:00,{v}\n" for n, v in enumerate(LEVELS)),
     "UTC in the heading": text(header="Time (UTC),LAeq", rows=[(t.astimezone(UTC), v) for t, v in ROWS]),
+    "UTC first in the heading": text(header="utc_timestamp,LAeq", rows=[(t.astimezone(UTC), v) for t, v in ROWS]),
+    "UTC joined to the heading": text(header="TimeUTC,LAeq", rows=[(t.astimezone(UTC), v) for t, v in ROWS]),
+    "an offset in the heading": text(
+        header='"Date Time, GMT-03:30",LAeq', rows=[(t - timedelta(hours=4.5), v) for t, v in ROWS]
+    ),
+    "local time whose heading names its usual offset": text(header="Local time (UTC+2),LAeq"),
+    "end joined to the heading": text(header="PeriodEnd,LAeq", rows=[(t + timedelta(hours=1), v) for t, v in ROWS]),
+    "other weightings": text("{t:%F %R},70,{v},80", "time,Leq(C),Leq,Leq\n,,dB(A),dB(Z)"),
     "date and time apart": text("{t:%F},00:00:05,{t:%T},{v}", "Date,Duration,Time,LAeq"),
     "date and hour": text("{t:%F},{t.hour},{v}", "date,hour,dBA"),
     "date in parts": text("{t:%Y,%-m,%-d,%-H,%-M},{v}", "year,month,day,hour,minute,Leq"),
@@ -232,6 +240,18 @@ def test_a_log_may_start_with_a_long_outage():
     assert read(text(rows=outage + ROWS)).series.leq_db[1500:].tolist() == LEVELS
 
 
+@pytest.mark.parametrize(("heading", "cell"), [("Duration", "00:15:00"), ("End", "{t:%F %H}:15")])
+def test_short_samples_are_not_taken_for_whole_hours_unsaid(heading, cell):
+    content = text(f"{{t:%F %R}},{cell},{{v}}", f"Start,{heading},LAeq")
+    [note] = read(content).notes
+    assert "it lasted 900 s; --step 900" in note
+    assert read(content, step=900).series.measured_s.sum() == 900 * len(ROWS)
+
+
+def test_the_fast_maximum_is_taken_before_the_slow_one():
+    assert read(text("{t:%F %R},{v},80,85", "time,LAeq,LASmax,LAFmax")).lmax_column == "LAFmax"
+
+
 TWO_SENSORS = text("{t:%F %R},A,{v}\n{t:%F %R},B,70", "time,station,laeq")
 TWO_COLUMNS = text("{t:%F %R},70,99,{v}", "time,laeq_north,lmax_north,laeq_south")
 TWO_SHEETS = workbook(North=[("Time", "LAeq"), *((t, 70) for t, _ in NAIVE)], South=[("Time", "LAeq"), *NAIVE])
@@ -247,6 +267,8 @@ TWO_SHEETS = workbook(North=[("Time", "LAeq"), *((t, 70) for t, _ in NAIVE)], So
         (TWO_SHEETS, '"North", "South".*--sheet', {"sheet": "south"}),
         (text("{t:%F %R},{v},12.5", "time,a,b"), "no LAeq column.*--level-column", {"level_column": "A"}),
         (text(header="time,temperature"), "no LAeq column", {"level_column": "temperature"}),
+        (text(header="time,Leq(C)"), "no LAeq column", {"level_column": "2"}),
+        (text(header="time,Leq\n,dBZ"), 'no LAeq column among "time", "Leq dBZ"', {"level_column": "2"}),
         (text("{t:%d/%m/%Y %R},{v}", rows=ROWS[:20]), '"12/03/2024 00:00".*--day-first', {"day_first": True}),
         (text("{t:%m/%d/%Y %R},{v}", rows=ROWS[:20]), "--month-first", {"day_first": False}),
     ],

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisenap_analysis.errors import InputError
+from noisenap_analysis.files.durations import note_short_rows
 from noisenap_analysis.files.options import ReadOptions, Stamps
 from noisenap_analysis.files.records import Records
 from noisenap_analysis.files.steps import find_step, first_change, phase_of
@@ -66,6 +67,7 @@ def _step(records: Records, gaps: Floats, expected: int | None, notes: list[str]
             f"elsewhere; split the file there, or average it with --step {max(step, round(gaps[row]))}",
             "step",
         )
+    note_short_rows(records.layout, step, notes)
     if not expected and not (np.abs(gaps - step) <= 0.25 * step).any():
         notes.append(f"No two rows are {step} s apart, so that step is assumed; --step sets another.")
     return step

@@ -68,7 +68,7 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
         # With a level for each of several sensors, a maximum might be another sensor's.
         own = set(words[level].split()[1:])
         maxima = [column for column in maxima if own <= {*words[column].split(), "db", "a", "dba"}]
-    maxima.sort(key=lambda column: not words[column].endswith(" dt"))
+    maxima.sort(key=lambda column: (not words[column].endswith(" dt"), bool(names.SLOW.search(words[column]))))
     coverage = next(iter(named(names.COVERAGE)), None)
     return Layout(line, headings, sample, time, level, next(iter(maxima), None), coverage, tuple(sensors[:4]))
 
@@ -102,6 +102,10 @@ def _table(sheet: Sheet, options: ReadOptions) -> tuple[int, list[str], list[lis
     usual = Counter(dated.values()).most_common(1)[0][0]
     data = [place for place, stamps in dated.items() if stamps == usual]
     line, headings = _header(rows[: data[0]], usual[0], options)
+    for units in (cells for below, cells in rows[: data[0]] if below > line > 0):
+        for column, unit in enumerate(units[: len(headings)]):
+            if names.OTHER_WEIGHTING.fullmatch(names.words(unit)):
+                headings[column] += f" {unit}"
     sample = [rows[place][1] for place in data]
     if sheet.separator == "," and line and any(any(map(str.isdigit, cells[len(headings) :])) for cells in sample):
         raise InputError(
@@ -173,7 +177,7 @@ def _time_columns(
                 len({cells[column] for cells in sample}) == 1 and "date" not in kinds,
                 bool(names.END.search(words[column])),
                 not names.START.search(words[column]),
-                not (names.UTC.search(words[column]) or re.search(r"(Z|[-+]\d\d:?\d\d)$", sample[0][column])),
+                names.utc_offset(headings[column]) is None and not re.search(r"(Z|[-+]\d\d:?\d\d)$", sample[0][column]),
             ),
         )
 

@@ -66,8 +66,10 @@ def read_records(sheet: Sheet, layout: Layout, options: ReadOptions, notes: list
     if coverage is not None and ((coverage < 0) | (coverage > 1)).any():
         coverage = None
     offset = times.offset
-    if any(names.UTC.search(layout.words(column)) for column in layout.time):
-        offset = np.nan_to_num(offset)
+    for heading in (layout.headings[column] for column in layout.time):
+        if (ahead_s := names.utc_offset(heading)) is not None and np.isnan(offset).any():
+            offset = np.nan_to_num(offset, nan=ahead_s)
+            notes.append(f"Stamps were read as UTC{ahead_s / 3600:+g} all year, as {listed([heading])} says.")
     said = " ".join(map(layout.words, layout.time))
     ends = (layout.is_nti or times.has_hour_24 or names.END.search(said)) and not names.START.search(said)
     records = Records(
