@@ -195,6 +195,28 @@ def test_a_damaged_foreign_or_newer_file_changes_nothing(site, tmp_path):
     assert everything(site) == before
 
 
+def test_restoring_over_a_damaged_database_says_how_to_go_on(site, tmp_path):
+    add(site, "a")
+    back_up(site, tmp_path / "copy")
+    site.database.close()
+    present = site.settings.data_dir / "noisenap.db"
+    whole = present.read_bytes()
+    for damaged in (b"x" * 9000, whole[:-8192] + b"x" * 8192):
+        present.write_bytes(damaged)
+        with pytest.raises(InputError, match=r"move noisenap.db\* to another folder"):
+            restore(site, tmp_path / "copy", replace=True)
+    present.rename(tmp_path / "damaged")
+    assert restore(site, tmp_path / "copy")[0].sensors == 1
+
+
+def test_a_postgresql_that_was_installed_without_a_locale_takes_any_text(site, new_site, postgres, tmp_path):
+    fill_every_table(site)
+    back_up(site, tmp_path / "copy")
+    plain = new_site(database_url=postgres.new_database("ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0"))
+    restore(plain, tmp_path / "copy")
+    assert everything(plain)["sensors"] == everything(site)["sensors"]
+
+
 def test_a_backup_can_be_piped_from_one_server_into_another(site, tmp_path):
     add(site, "a")
     piped = subprocess.check_output([*NOISENAP, "backup", "-", "--data-dir", site.settings.data_dir])

@@ -67,6 +67,7 @@ def back_up(site: Site, path: Path) -> Contents:
 def restore(site: Site, path: Path, replace: bool = False) -> tuple[Contents, Path | None]:
     """Load a backup, or a pilot's SQLite database, in one transaction. Also returns where the old contents went."""
     with _checked_copy(path, site.settings.data_dir) as source:
+        _check_undamaged(site)
         migrate(site.database)
         _check_stopped(site)
         with site.database.read() as db:
@@ -105,6 +106,22 @@ def _keep_admin_in(site: Site, db: Connection) -> None:
     if not (path.exists() and authenticate(db, path.read_text().strip())):
         new = NewToken(name=f"restore-{secrets.token_hex(3)}", scope="admin")
         save_token(site.settings.data_dir, issue_token(db, new, site.author("restore")).token)
+
+
+def _check_undamaged(site: Site) -> None:
+    """A damaged database can neither be set aside as a backup nor be written to."""
+    if site.database.is_sqlite and (path := Path(site.database.name)).exists():
+        try:
+            with closing(sqlite3.connect(path)) as db:
+                _check_integrity(db)
+        except sqlite3.DatabaseError as error:
+            remedy = f"move {path.name}* to another folder, and restore again"
+            raise InputError(f"the present database, {path}, cannot be read ({error}); {remedy}") from None
+
+
+def _check_integrity(db: sqlite3.Connection) -> None:
+    if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(verdict)
 
 
 def _check_stopped(site: Site) -> None:
@@ -146,8 +163,7 @@ def _checked_copy(path: Path, scratch: Path) -> Generator[Connection]:
                 closing(sqlite3.connect(draft)) as copy,
             ):
                 original.backup(copy)
-                if (verdict := copy.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                    raise sqlite3.DatabaseError(verdict)
+                _check_integrity(copy)
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path} is not a whole noisenap backup: {error}") from None
         with _file(draft) as db:

@@ -34,7 +34,8 @@ class Database:
         else:
             self.engine = create_engine(
                 parsed.set(drivername="postgresql+psycopg"),
-                connect_args={"connect_timeout": 5},
+                # A cluster made without a locale is SQL_ASCII, for which psycopg would give bytes in place of text.
+                connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
                 pool_pre_ping=True,
                 hide_parameters=True,
             )

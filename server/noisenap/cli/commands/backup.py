@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from noisenap.cli.commands.serve import DataDirOption
-from noisenap.cli.output import JsonOption, print_json
+from noisenap.cli.output import JsonOption, print_json, progress
 
 if TYPE_CHECKING:
     from noisenap.store import Site
@@ -35,8 +35,11 @@ def backup(
 
     site = _site(data_dir)
     if file == _PIPE:
-        with _scratch_file(site) as scratch, back_up(site, scratch).file.open("rb") as whole:
-            return shutil.copyfileobj(whole, sys.stdout.buffer)
+        with _scratch_file(site) as scratch:
+            contents = back_up(site, scratch)
+            with scratch.open("rb") as whole:
+                shutil.copyfileobj(whole, sys.stdout.buffer)
+        return progress(f"Copied {site.database.name}: {contents}.")
     contents = back_up(site, file)
     if as_json:
         return print_json(asdict(contents))
