@@ -4,13 +4,14 @@ from binascii import hexlify
 from hashlib import sha256
 
 from noisenap_firmware.fields import LATEST_S, pairs, parse, typed, whole
+from noisenap_firmware.inlining import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.storage import Storage
 
-DAY_S = 86_400
-MOST_CHANGES = 8
+_DAY_S = const(86_400)
+_MOST_CHANGES = const(8)
 
 
 def digest_of(payload: bytes) -> str:
@@ -34,10 +35,10 @@ class Schedule:
             )
         self._full_days = pairs(values.get("full_days", []), "full_days")
         self._valid_until = whole(values.get("valid_until"), "valid_until")
-        self._offsets = pairs(values.get("offsets"), "offsets", -DAY_S)
+        self._offsets = pairs(values.get("offsets"), "offsets", -_DAY_S)
         if not self._offsets or self._offsets != sorted(self._offsets):
             raise ValueError("offsets must be in order, and at least one")
-        if any(offset > DAY_S or offset % 60 for _, offset in self._offsets):
+        if any(offset > _DAY_S or offset % 60 for _, offset in self._offsets):
             raise ValueError("offsets must be whole minutes, and at most a day")
 
     def span(self, now: int) -> "tuple[bool, int]":
@@ -76,8 +77,8 @@ class Schedule:
                 change = start
                 break
             offset = later
-        day, second = divmod(now + offset, DAY_S)
-        return day, second, min(change, now - second + DAY_S)
+        day, second = divmod(now + offset, _DAY_S)
+        return day, second, min(change, now - second + _DAY_S)
 
 
 class Timetable:
@@ -125,7 +126,7 @@ class Timetable:
             self._previous = running if self._start > now else schedule
             self.newest, self.broken = schedule, False
             change = {"version": schedule.version, "digest": schedule.digest, "received": now, "start": self._start}
-            self.changes = (self.changes + [change])[-MOST_CHANGES:]
+            self.changes = (self.changes + [change])[-_MOST_CHANGES:]
         self._save()
         return True
 

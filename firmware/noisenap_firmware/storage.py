@@ -4,11 +4,13 @@ import json
 import os
 from binascii import crc32
 
+from noisenap_firmware.inlining import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-FORMAT = 1
+_FORMAT = const(1)
 
 
 def seal(values: dict) -> bytes:
@@ -23,7 +25,7 @@ def unseal(data: "bytes | None") -> dict:
 
 
 def _header(body: bytes) -> bytes:
-    return f"{FORMAT} {crc32(body):08x} ".encode()
+    return f"{_FORMAT} {crc32(body):08x} ".encode()
 
 
 class Storage:

@@ -16,6 +16,8 @@ from tests.programs import program
 HERE = Path(__file__).parent
 DEFAULTS = {
     "seed": 1,
+    "heap_kb": 150,
+    "tls_buffers": [],
     "crystal_ppm": 30,
     "sleep_ppm": 20_000,
     "poll_ms": 60_000,
@@ -27,8 +29,8 @@ DEFAULTS = {
 }
 
 
-def command(*arguments):
-    return [program("micropython"), "-X", "heapsize=150K", *map(str, arguments)]
+def command(*arguments, heap_kb=150):
+    return [program("micropython"), "-X", f"heapsize={heap_kb}K", *map(str, arguments)]
 
 
 @cache
@@ -81,7 +83,7 @@ class Life:
         settings = {**SETTINGS, "ca_file": "ca.der", "flashed_at": start - 3600, **dict(settings)}
         given = {"board": board, "start": start, "end": end, "settings": settings, "ask_levels": bool(level_at)}
         config = DEFAULTS | given | config
-        arguments = command("-m", "live")
+        arguments = command("-m", "live", heap_kb=config["heap_kb"])
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(arguments, env=environment(True), text=True, **pipes) as process:
             try:
@@ -102,6 +104,7 @@ class Life:
         for line in process.stdout:
             verb, _, rest = line.rstrip("\n").partition(" ")
             true_ms, _, text = rest.partition(" ")
+            assert verb != "?tcp" or " " not in text, f"it ran out of heap in the middle of a line: {line[-100:]}"
             assert true_ms.isdigit(), line + process.communicate("end\n")[0]
             if verb[0] == "?":
                 self.peer.now = int(true_ms) // 1000

@@ -1,3 +1,4 @@
+import errno
 import json
 from itertools import pairwise
 
@@ -257,6 +258,23 @@ def test_an_extension_adds_to_the_status_hears_its_messages_and_can_ask_for_roun
     assert [(status["remote"], status["faults"]) for status in peer.statuses] == [(0, ["its-own"])] + [
         (2, ["its-own"])
     ] * 9
+
+
+@pytest.mark.parametrize("refusal", [OSError(errno.ENOMEM, ""), OSError(-10368, "MBEDTLS_ERR_X509_ALLOC_FAILED")])
+def test_a_meter_that_leaves_tls_no_memory_is_stopped_for_the_upload(refusal):
+    sensor, peer = wired()
+    connect = sensor.board.network.connect
+
+    def connect_if_there_is_room(*arguments):
+        if sensor.cycle.recorder.running:
+            raise refusal
+        return connect(*arguments)
+
+    sensor.meter.lightsleep_ok = False
+    sensor.board.network.connect = connect_if_there_is_room
+    sensor.run_until(T + 6 * HOUR)
+    assert len(peer.levels.keys() & levels(T, T + 4 * HOUR)) >= 4 * 58
+    assert peer.statuses[-1]["faults"] == ["low-memory"]
 
 
 def test_a_heap_that_stays_exhausted_ends_in_a_restart():

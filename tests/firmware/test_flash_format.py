@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noisenap.simulation.board import MemoryStorage
-from noisenap.updates import compile_firmware
+from noisenap.updates.bundle import compile_firmware, loader_source
 from noisenap_firmware.journal import Journal
 from tests.firmware.interpreter import run_script
-from tests.programs import ROOT
 
 MINUTE = 29_453_760
 
@@ -26,7 +25,7 @@ def test_a_record_is_as_documented():
 
 
 def test_a_pico_w_holds_140_days_beside_the_program_and_90_with_an_update_staged():
-    loader = (ROOT / "firmware/noisenap_firmware/remote/loader.py").stat().st_size
+    loader = len(loader_source())
     result = run_script("capacity.py", len(compile_firmware().packed), loader, 1500, 1500, 1500)
     assert result["days"] >= 140
     assert result["staged_days"] >= 90

@@ -5,6 +5,7 @@ import sys
 import time
 
 from noisenap_firmware.boards.sockets import Sockets
+from noisenap_firmware.inlining import const
 from noisenap_firmware.storage import Storage
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
     from noisenap_firmware.settings import Settings
 
-SLICE_MS = 7_000  # The Pico's watchdog waits 8.4 s at most, and goes on counting in sleep.
+_SLICE_MS = const(7_000)  # The Pico's watchdog waits 8.4 s at most, and goes on counting in sleep.
 EPOCH_2000_S = 946_684_800
 
 
@@ -55,7 +56,7 @@ class Board:
         pause = self._doze if may_doze else time.sleep_ms
         while ms > 0:
             self.feed()
-            pause(min(ms, SLICE_MS))
+            pause(min(ms, _SLICE_MS))
             ms = end_ms - self.uptime_ms()
         self.feed()
 

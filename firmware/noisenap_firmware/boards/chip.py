@@ -8,6 +8,7 @@ import network
 
 from noisenap_firmware.boards.board import EPOCH_2000_S, Board
 from noisenap_firmware.boards.sockets import Sockets
+from noisenap_firmware.inlining import const
 from noisenap_firmware.uplink.deadline import LinkError, NoAnswer
 
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from noisenap_firmware.settings import Settings
     from noisenap_firmware.uplink.deadline import Deadline
 
-JOIN_POLL_MS = 250
+_JOIN_POLL_MS = const(250)
 
 
 class Wifi(Sockets):
@@ -36,7 +37,7 @@ class Wifi(Sockets):
         wlan.connect(self._wifi["ssid"], self._wifi.get("password") or "")
         try:
             while not wlan.isconnected():
-                deadline.board.idle(min(deadline.slice_ms(), JOIN_POLL_MS))
+                deadline.board.idle(min(deadline.slice_ms(), _JOIN_POLL_MS))
         except NoAnswer:
             reasons = {network.STAT_WRONG_PASSWORD: "wrong password", network.STAT_NO_AP_FOUND: "network not found"}
             raise LinkError("wifi", reasons.get(wlan.status(), "no address was given in time"))

@@ -5,13 +5,14 @@ import time
 import machine
 
 from noisenap_firmware.boards.chip import Chip, Wifi
+from noisenap_firmware.inlining import const
 from noisenap_firmware.storage import seal, unseal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.settings import Settings
 
-PAUSED_WATCHDOG_MS = 3_600_000
+_PAUSED_WATCHDOG_MS = const(3_600_000)
 
 
 class Esp32(Chip):
@@ -32,7 +33,7 @@ class Esp32(Chip):
 
     def stop_watchdog(self) -> None:
         """It cannot be stopped, only given longer."""
-        machine.WDT(timeout=PAUSED_WATCHDOG_MS)
+        machine.WDT(timeout=_PAUSED_WATCHDOG_MS)
 
     def rest(self, ms: int, retain: dict) -> None:
         machine.RTC().memory(seal({"retained": retain, "uptime_ms": self.uptime_ms(), "rtc_ms": _rtc_ms()}))

@@ -3,15 +3,16 @@
 import machine
 
 from noisenap_firmware.boards.chip import Chip, Wifi
+from noisenap_firmware.inlining import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.settings import Settings
 
-VSYS_PIN = 29
-RADIO_SELECT_PIN = 25
-WATCHDOG_CTRL = 0x40058000
-WATCHDOG_ENABLE = 1 << 30
+_VSYS_PIN = const(29)
+_RADIO_SELECT_PIN = const(25)
+_WATCHDOG_CTRL = const(0x40058000)
+_WATCHDOG_ENABLE = const(1 << 30)
 
 
 class PicoWifi(Wifi):
@@ -30,14 +31,14 @@ class PicoW(Chip):
 
     def stop_watchdog(self) -> None:
         """MicroPython has no call for it, but the RP2040 has a bit."""
-        machine.mem32[WATCHDOG_CTRL] &= ~WATCHDOG_ENABLE
+        machine.mem32[_WATCHDOG_CTRL] &= ~_WATCHDOG_ENABLE
 
     def _doze(self, ms: int) -> None:
         machine.lightsleep(ms)
 
     def _pin_volts(self, pin: int) -> float:
         """VSYS shares its pin with the radio's clock, and reaches it only while the radio's select line is high."""
-        gate = machine.Pin(RADIO_SELECT_PIN, machine.Pin.OUT, value=1) if pin == VSYS_PIN else None
+        gate = machine.Pin(_RADIO_SELECT_PIN, machine.Pin.OUT, value=1) if pin == _VSYS_PIN else None
         adc = machine.ADC(machine.Pin(pin))
         readings = sorted(adc.read_u16() for _ in range(9))
         if gate:

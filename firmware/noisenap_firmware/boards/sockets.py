@@ -5,6 +5,7 @@ import select
 import socket
 from os import urandom
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.uplink import datagrams
 from noisenap_firmware.uplink.deadline import LinkError, NoAnswer
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
     from noisenap_firmware.uplink.deadline import Deadline
 
-ASK_AGAIN_MS = 1500
+_ASK_AGAIN_MS = const(1500)
 MULTICAST_DNS = ("224.0.0.251", 5353)
 
 
@@ -144,7 +145,7 @@ def _ask(
         while True:
             nonce, asked_ms = urandom(nonce_bytes), uptime_ms()
             connection.sendto(question(nonce), _packed(*server))
-            while uptime_ms() - asked_ms < ASK_AGAIN_MS:
+            while uptime_ms() - asked_ms < _ASK_AGAIN_MS:
                 if stream.events(deadline.slice_ms(), False):
                     found = answer(connection.recv(512), nonce)
                     if found is not None:

@@ -4,6 +4,7 @@ from noisenap_firmware.clock import Clock
 from noisenap_firmware.cycle.checkin import CheckIn
 from noisenap_firmware.cycle.pacing import Pacing
 from noisenap_firmware.cycle.recorder import Recorder
+from noisenap_firmware.inlining import const
 from noisenap_firmware.journal import Journal
 from noisenap_firmware.schedule import Timetable
 
@@ -12,12 +13,12 @@ if TYPE_CHECKING:
     from noisenap_firmware.seams import Board, Extension, Meter
     from noisenap_firmware.settings import Settings
 
-BATTERY_EVERY_MS = 600_000
+_BATTERY_EVERY_MS = const(600_000)
 RECOVERY_V = 0.2
-RESYNC_MS = 45_000  # Time to restart, join the network and ask the time before a block.
-LEAST_REST_MS = 20_000
-MOST_STARVED_CHECKINS = 4
-REACHABLE_MS = 120_000  # A sleeping board does not answer on USB, so it stays up this long after power-on.
+_RESYNC_MS = const(45_000)  # Time to restart, join the network and ask the time before a block.
+_LEAST_REST_MS = const(20_000)
+_MOST_STARVED_CHECKINS = const(4)
+_REACHABLE_MS = const(120_000)  # A sleeping board does not answer on USB, so it stays up this long after power-on.
 
 
 class Cycle:
@@ -74,11 +75,11 @@ class Cycle:
         board = self.board
         now_ms = board.uptime_ms()
         wait_ms = max(wake_ms - now_ms, 0)
-        if now_ms < REACHABLE_MS:
-            board.idle(min(wait_ms, REACHABLE_MS - now_ms))
+        if now_ms < _REACHABLE_MS:
+            board.idle(min(wait_ms, _REACHABLE_MS - now_ms))
         elif self.recorder.running:
             board.idle(wait_ms, self.meter.lightsleep_ok)
-        elif wait_ms < LEAST_REST_MS or self._nearly_awake():
+        elif wait_ms < _LEAST_REST_MS or self._nearly_awake():
             board.idle(wait_ms, True)
         else:
             self.journal.flush()
@@ -90,6 +91,11 @@ class Cycle:
         """Whether all went well."""
         # Starting the radio is when a weak battery gives out.
         self.journal.flush()
+        if self._starved and self.recorder.running and not self.meter.lightsleep_ok:
+            # A meter whose bus runs all the time holds a buffer, and an I2S one is as large as those of TLS.
+            self.recorder.paused = True
+            self.recorder.tick()
+            self.recorder.unreported.add("low-memory")
         self.board.tidy_heap()
         visit = CheckIn(self)
         self.error, complete = None, True
@@ -101,9 +107,10 @@ class Cycle:
         else:
             if complete:
                 self.pacing.succeeded()
+        self.recorder.paused = self.battery_low
         self.clock.save()
         self._starved = self._starved + 1 if isinstance(self.error, MemoryError) else 0
-        if self._starved == MOST_STARVED_CHECKINS:
+        if self._starved == _MOST_STARVED_CHECKINS:
             raise MemoryError("only a restart can mend the heap")
         if self.extension and complete:
             self.journal.flush()
@@ -118,12 +125,12 @@ class Cycle:
         """Whether a restart would cost more than it saves, or lose minutes that wait for their date."""
         if self.recorder.paused or not self.board.sleep_drift_ppm:
             return False
-        return not self.clock.known or self._lead_ms() < RESYNC_MS + 2 * LEAST_REST_MS
+        return not self.clock.known or self._lead_ms() < _RESYNC_MS + 2 * _LEAST_REST_MS
 
     def _allow_for_drift(self, wait_ms: int) -> int:
         """Wake before the earliest moment that the block can start, and ask the time then."""
         if not self._nearly_awake():
-            return (self._lead_ms() - RESYNC_MS) * 1_000_000 // (1_000_000 + self.board.sleep_drift_ppm)
+            return (self._lead_ms() - _RESYNC_MS) * 1_000_000 // (1_000_000 + self.board.sleep_drift_ppm)
         if self.clock.sure():
             return wait_ms
         self.check_in(time_only=True)
@@ -133,7 +140,7 @@ class Cycle:
         return 0
 
     def _watch_battery(self) -> None:
-        self._battery_due_ms = self.board.uptime_ms() + BATTERY_EVERY_MS
+        self._battery_due_ms = self.board.uptime_ms() + _BATTERY_EVERY_MS
         volts = self.battery_v = self.board.battery_v()
         floor_v = self.settings.battery_floor_v
         # The board cannot be running on a battery at half its floor: it is on USB, or the wire is loose.

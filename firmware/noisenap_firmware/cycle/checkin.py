@@ -1,6 +1,7 @@
 """One check-in: the time, the backlog, the status, and whatever the server sends back."""
 
 from noisenap_firmware import VERSION
+from noisenap_firmware.inlining import const
 from noisenap_firmware.uplink.deadline import LinkError, NoAnswer
 from noisenap_firmware.uplink.link import Link
 
@@ -10,16 +11,16 @@ if TYPE_CHECKING:
     from noisenap_firmware.journal.batch import Batch
     from noisenap_firmware.uplink.link import Receipt
 
-LONGEST_MS = 600_000
-MOST_OWN_ROUNDS = 6
-MOST_ROUND_TRIP_FOR_TIME_MS = 3_000
+_LONGEST_MS = const(600_000)
+_MOST_OWN_ROUNDS = const(6)
+_MOST_ROUND_TRIP_FOR_TIME_MS = const(3_000)
 
 
 class CheckIn:
     def __init__(self, cycle: "Cycle") -> None:
         self._cycle = cycle
         self._link = Link(cycle.board, cycle.settings, cycle.clock, cycle.recorder.tick, self._deliver)
-        self._end_ms = cycle.board.uptime_ms() + LONGEST_MS
+        self._end_ms = cycle.board.uptime_ms() + _LONGEST_MS
         self._server_now = 0
         self._has_ntp = self._again = False
         self._schedule: "bytes | None" = None
@@ -55,7 +56,7 @@ class CheckIn:
             wanted = cycle.extension and cycle.extension.wants_round()
             if not wanted:
                 own_rounds += 1
-                wanted = own_rounds < MOST_OWN_ROUNDS and (self._again or cycle.journal.due(self._server_now))
+                wanted = own_rounds < _MOST_OWN_ROUNDS and (self._again or cycle.journal.due(self._server_now))
             if not wanted or self._out_of_time():
                 return
 
@@ -105,7 +106,7 @@ class CheckIn:
             self._hear_time(receipt)
 
     def _hear_time(self, receipt: "Receipt") -> None:
-        if receipt.round_trip_ms > MOST_ROUND_TRIP_FOR_TIME_MS:
+        if receipt.round_trip_ms > _MOST_ROUND_TRIP_FOR_TIME_MS:
             self._again = self._again or not self._cycle.clock.sure()
             return
         clock = self._cycle.clock

@@ -1,5 +1,7 @@
 """Running the meter through the awake minutes, and putting each whole one in the journal."""
 
+from noisenap_firmware.inlining import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.clock import Clock
@@ -7,12 +9,12 @@ if TYPE_CHECKING:
     from noisenap_firmware.schedule import Timetable
     from noisenap_firmware.seams import Meter
 
-MINUTE_MS = 60_000
+_MINUTE_MS = const(60_000)
 LEAST_COVERAGE = 0.9
-LATE_MS = 6_000  # The tenth of a minute that may be missing.
-START_EARLY_MS = 1_000
-LOOK_AHEAD_S = 86_400
-MOST_REPEAT_MS = 15 * MINUTE_MS
+_LATE_MS = const(6_000)  # The tenth of a minute that may be missing.
+_START_EARLY_MS = const(1_000)
+_LOOK_AHEAD_S = const(86_400)
+_MOST_REPEAT_MS = const(15 * _MINUTE_MS)
 
 
 class Recorder:
@@ -42,9 +44,9 @@ class Recorder:
         if self._steps != self._clock.steps:
             self._follow_step()
         now_ms = self._clock.now_ms()
-        if self._open and now_ms >= self.start_ms + MINUTE_MS:
+        if self._open and now_ms >= self.start_ms + _MINUTE_MS:
             self._close(now_ms)
-        due_ms = self.start_ms + MINUTE_MS if self._open and not self.paused else self._prepare(now_ms)
+        due_ms = self.start_ms + _MINUTE_MS if self._open and not self.paused else self._prepare(now_ms)
         wait_ms = max(due_ms - self._clock.now_ms(), 0)
         return min(wait_ms, self._meter.poll_ms) if self.running else wait_ms
 
@@ -52,60 +54,60 @@ class Recorder:
         self._steps = self._clock.steps
         self._open = False
         if self._clock.known:
-            self._journal.date((self._clock.found_shift_ms + MINUTE_MS // 2) // MINUTE_MS)
+            self._journal.date((self._clock.found_shift_ms + _MINUTE_MS // 2) // _MINUTE_MS)
         now_ms = self._clock.now_ms()
         self._warm_ms = now_ms + self._meter.warmup_ms
         # A clock that ran a little fast waits for the minutes it has already used, so none is recorded twice.
-        if self._done_ms > now_ms + MOST_REPEAT_MS:
+        if self._done_ms > now_ms + _MOST_REPEAT_MS:
             self._done_ms = 0
 
     def _close(self, now_ms: int) -> None:
         leq_db, lmax_db, coverage, fault = self._meter.take()
-        start_ms, end_ms = self.start_ms, self.start_ms + MINUTE_MS
+        start_ms, end_ms = self.start_ms, self.start_ms + _MINUTE_MS
         if leq_db is None or coverage < LEAST_COVERAGE:
             fault = fault or "meter-coverage"
         elif not 10 <= leq_db <= 150:
             fault = "meter-range"
-        elif now_ms - end_ms > LATE_MS or coverage * (end_ms - self._opened_ms) < LEAST_COVERAGE * MINUTE_MS:
+        elif now_ms - end_ms > _LATE_MS or coverage * (end_ms - self._opened_ms) < LEAST_COVERAGE * _MINUTE_MS:
             fault = "overrun"
         else:
-            self._journal.add(start_ms // MINUTE_MS, leq_db, lmax_db)
+            self._journal.add(start_ms // _MINUTE_MS, leq_db, lmax_db)
         self.fault = fault
         if fault:
             self.unreported.add(fault)
         self.start_ms = self._done_ms = end_ms
         self._opened_ms = now_ms
-        self._open = now_ms - end_ms <= LATE_MS and self._next_minute_ms(end_ms) == end_ms
+        self._open = now_ms - end_ms <= _LATE_MS and self._next_minute_ms(end_ms) == end_ms
 
     def _prepare(self, now_ms: int) -> int:
         """Power the meter up or down for the next minute to measure. Returns when to look again."""
         self._open = False
         meter, clock = self._meter, self._clock
         warm_ms = self._warm_ms if self.running else now_ms + meter.warmup_ms
-        self.start_ms = self._next_minute_ms(max(max(now_ms, warm_ms) - LATE_MS // 2, self._done_ms))
-        power_ms = self.start_ms - meter.warmup_ms - START_EARLY_MS
+        self.start_ms = self._next_minute_ms(max(max(now_ms, warm_ms) - _LATE_MS // 2, self._done_ms))
+        power_ms = self.start_ms - meter.warmup_ms - _START_EARLY_MS
         if self.paused or (clock.known and not clock.sure()):
             self._stop()
-            return now_ms + LOOK_AHEAD_S * 1000
+            return now_ms + _LOOK_AHEAD_S * 1000
         if not self.running:
             if now_ms < power_ms:
                 return power_ms
             meter.start()
             self.running, self._warm_ms = True, clock.now_ms() + meter.warmup_ms
-        elif now_ms < power_ms - MINUTE_MS // 2:
+        elif now_ms < power_ms - _MINUTE_MS // 2:
             self._stop()
             return power_ms
         if now_ms < max(self.start_ms, self._warm_ms):
             return max(self.start_ms, self._warm_ms)
         meter.take()
         self._open, self._opened_ms = True, now_ms
-        return self.start_ms + MINUTE_MS
+        return self.start_ms + _MINUTE_MS
 
     def _next_minute_ms(self, earliest_ms: int) -> int:
-        start = -(-earliest_ms // MINUTE_MS) * 60
+        start = -(-earliest_ms // _MINUTE_MS) * 60
         if self._clock.known:
-            start = self._timetable.next_awake(start, start + LOOK_AHEAD_S)
-        return -(-start // 60) * MINUTE_MS
+            start = self._timetable.next_awake(start, start + _LOOK_AHEAD_S)
+        return -(-start // 60) * _MINUTE_MS
 
     def _stop(self) -> None:
         if self.running:

@@ -1,5 +1,6 @@
 """Readings in flash, and which of them the server has confirmed."""
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.journal.batch import FIRST_DATED_MINUTE, Batch
 from noisenap_firmware.journal.records import DIGITS, pack
 from noisenap_firmware.journal.segments import BLOCK_BYTES, Segments
@@ -10,10 +11,10 @@ if TYPE_CHECKING:
 
     from noisenap_firmware.storage import Storage
 
-FLUSH_MINUTES = 5
+_FLUSH_MINUTES = const(5)
 RESERVE_BYTES = 6 * BLOCK_BYTES  # For the draft of a file, the state files and littlefs's own bookkeeping.
-MOST_FILES = 366
-MOST_HELD = 8
+_MOST_FILES = const(366)
+_MOST_HELD = const(8)
 
 
 class Journal:
@@ -49,7 +50,7 @@ class Journal:
             segments.append(minute, digits)
         if minute >= FIRST_DATED_MINUTE:
             self._dated_end = segments.end
-        if segments.unsaved >= FLUSH_MINUTES:
+        if segments.unsaved >= _FLUSH_MINUTES:
             self.flush()
 
     def flush(self) -> None:
@@ -64,7 +65,7 @@ class Journal:
     def make_room(self, wanted_bytes: int) -> bool:
         """Delete the oldest readings until this much flash is free. Those without a receipt are counted."""
         firsts = self._segments.firsts
-        while len(firsts) > MOST_FILES or self._storage.free_bytes() < wanted_bytes + RESERVE_BYTES:
+        while len(firsts) > _MOST_FILES or self._storage.free_bytes() < wanted_bytes + RESERVE_BYTES:
             if len(firsts) == 1:
                 return False
             self._segments.remove_oldest()
@@ -130,7 +131,7 @@ class Journal:
         """Too many ranges are joined. That resends some confirmed minutes, which is harmless."""
         held = []
         for part in sorted(self._held + [[first, end, when]]):
-            if held and (part[0] <= held[-1][1] or len(held) == MOST_HELD):
+            if held and (part[0] <= held[-1][1] or len(held) == _MOST_HELD):
                 held[-1] = [held[-1][0], max(held[-1][1], part[1]), min(held[-1][2], part[2])]
             else:
                 held.append(part)

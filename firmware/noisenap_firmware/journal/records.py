@@ -7,6 +7,8 @@ minute since 1970, and five hex digits for each reading.
 import struct
 from binascii import crc32, hexlify, unhexlify
 
+from noisenap_firmware.inlining import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -17,9 +19,9 @@ FORMAT = b"\xa1"
 DIGITS = 5
 MOST_MINUTES = 120
 _HEADER = "<IIB"
-_HEADER_BYTES = 10
-_NO_MAXIMUM = 511
-_PIECE_DIGITS = 30 * DIGITS
+_HEADER_BYTES = const(10)
+_NO_MAXIMUM = const(511)
+_PIECE_BYTES = const(120)
 
 
 def pack(leq_db: float, lmax_db: "float | None") -> bytes:
@@ -36,12 +38,16 @@ def pack(leq_db: float, lmax_db: "float | None") -> bytes:
 
 def to_json(minute: int, digits: bytes) -> "Iterator[bytes]":
     """One run of a `levels` message in small pieces. Made from integers: a 32-bit float prints 62.1 as 62.099998."""
-    for opening, spell in ((b'{"start":%d,"leq":[' % (minute * 60), _leq_text), (b'],"lmax":[', _maximum_text)):
-        for start in range(0, len(digits), _PIECE_DIGITS):
-            places = range(start, min(start + _PIECE_DIGITS, len(digits)), DIGITS)
-            yield opening + b",".join([spell(int(digits[at : at + DIGITS], 16)) for at in places])
-            opening = b","
-    yield b"]}"
+    piece = b'{"start":%d' % (minute * 60)
+    for before, spell in ((b',"leq":[', _leq_text), (b'],"lmax":[', _maximum_text)):
+        for at in range(0, len(digits), DIGITS):
+            # A list to join would leave its items all over the free heap, and no gap between them for a packet.
+            piece += before + spell(int(digits[at : at + DIGITS], 16))
+            before = b","
+            if len(piece) >= _PIECE_BYTES:
+                yield piece
+                piece = b""
+    yield piece + b"]}"
 
 
 def _leq_text(value: int) -> bytes:

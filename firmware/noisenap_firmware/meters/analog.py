@@ -1,9 +1,10 @@
 """Meters whose output voltage rises in step with the level in dB, such as DFRobot's SEN0232."""
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.meters.meter import Meter
 
 # Averaging several conversions smooths the ADC's own noise: 20 mV is a whole decibel.
-_CONVERSIONS = 16
+_CONVERSIONS = const(16)
 _PICO_VOLTS_PER_COUNT = 3.3 / 65535
 
 

@@ -3,18 +3,19 @@
 import struct
 import time
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.meters import wiring
 from noisenap_firmware.meters.meter import Meter, MeterError
 
 MICROPHONES = {"ics-43434": 0x001B, "im72d128": 0x001C}
-_VERSION = 0x0002
-_END_INTERVAL = 0x0003
-_READY = 0x0004
-_LEVELS = 0x0005
-_READY_TRIES = 40
-_READY_WAIT_MS = 5
+_VERSION = const(0x0002)
+_END_INTERVAL = const(0x0003)
+_READY = const(0x0004)
+_LEVELS = const(0x0005)
+_READY_TRIES = const(40)
+_READY_WAIT_MS = const(5)
 # Its levels come in steps of about 35 ms, so a shorter interval may hold none.
-_SHORTEST_MS = 200
+_SHORTEST_MS = const(200)
 
 
 def _crc8(word: bytes) -> int:

@@ -4,21 +4,22 @@ import gc
 import math
 from array import array
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.meters import a_weighting
 from noisenap_firmware.meters.meter import Meter, MeterError
 
-_STEP_MS = 125
+_STEP_MS = const(125)
 _STEP_SAMPLES = a_weighting.RATE_HZ * _STEP_MS // 1000
 _STEP_BLOCKS = _STEP_SAMPLES // a_weighting.BLOCK_SAMPLES
 # Start-up takes up to 85 ms, and the filter then needs time to shed the microphone's DC offset.
-_SETTLING_STEPS = 4
-_MOST_WAITING_STEPS = 240
+_SETTLING_STEPS = const(4)
+_MOST_WAITING_STEPS = const(240)
 # The driver keeps 8 bytes a frame, so this rides out a 60 ms pause such as a garbage collection.
-_BUFFER_BYTES = 24_000
+_BUFFER_BYTES = const(24_000)
 # A data sheet's 0 dBFS is a sine whose peak, not its RMS, is 2^23.
 _FULL_SCALE_DB = 20 * math.log10(8388608 / math.sqrt(2))
 # Far below any microphone's own noise: the samples are constant.
-_SILENT_DB = 10
+_SILENT_DB = const(10)
 
 
 class Driver(Meter):
@@ -67,7 +68,8 @@ class Driver(Meter):
 
     def measure(self, elapsed_ms: int) -> int:
         count = self._written - self._taken
-        self._stalled_ms = 0 if count else self._stalled_ms + elapsed_ms
+        # No callback runs while the program is held up, as by a TLS handshake, so a late poll counts as one.
+        self._stalled_ms = 0 if count else self._stalled_ms + min(elapsed_ms, self.poll_ms)
         if self._stalled_ms > 2 * _SETTLING_STEPS * _STEP_MS:
             # A callback is lost when the scheduler's queue is full, and nothing then asks for the next block.
             raise MeterError("meter-no-answer")

@@ -2,13 +2,15 @@
 
 import math
 
+from noisenap_firmware.inlining import const
+
 MIN_COVERAGE = 0.9
-_LOWEST_DB = 15
-_HIGHEST_DB = 140
+_LOWEST_DB = const(15)
+_HIGHEST_DB = const(140)
 # Even steady broadband sound wavers by more than a decibel over this long. A calibrator's tone in a self-test does not.
-_FLAT_AFTER_MS = 30_000
+_FLAT_AFTER_MS = const(30_000)
 # A quiet night holds a meter at its floor, which in real units lies up to this far above the data sheet's.
-_FLOOR_MARGIN_DB = 3
+_FLOOR_MARGIN_DB = const(3)
 
 
 class Interval:

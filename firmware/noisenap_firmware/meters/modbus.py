@@ -3,12 +3,13 @@
 import struct
 import time
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.meters.meter import Meter, MeterError
 
 PARITIES = {"none": None, "even": 0, "odd": 1}
-_REPLY_BYTES = 7
-_REFUSAL_BYTES = 5
-_ANSWER_WITHIN_MS = 400
+_REPLY_BYTES = const(7)
+_REFUSAL_BYTES = const(5)
+_ANSWER_WITHIN_MS = const(400)
 
 
 def _sealed(frame: bytes) -> bytes:

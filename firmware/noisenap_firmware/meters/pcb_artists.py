@@ -2,19 +2,20 @@
 
 import time
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.meters import wiring
 from noisenap_firmware.meters.meter import Meter, MeterError
 
-_CONTROL = 0x06
-_RESET = 0x09
-_HISTORY = 0x14
-_HISTORY_LENGTH = 100
-_A_WEIGHTED = 0x02
-_POWER_DOWN = 0x01
-_SYSTEM_RESET = 0x08
-_RESET_MS = 20
+_CONTROL = const(0x06)
+_RESET = const(0x09)
+_HISTORY = const(0x14)
+_HISTORY_LENGTH = const(100)
+_A_WEIGHTED = const(0x02)
+_POWER_DOWN = const(0x01)
+_SYSTEM_RESET = const(0x08)
+_RESET_MS = const(20)
 # The maker does not say whether the module averages energy or decibels. Over so short a time it hardly matters.
-_STEP_MS = 125
+_STEP_MS = const(125)
 # Control, then the averaging time, high byte first.
 _CONFIGURATION = bytes((_A_WEIGHTED, 0, _STEP_MS))
 

@@ -2,12 +2,14 @@
 
 import time
 
+from noisenap_firmware.inlining import const
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from machine import SoftI2C
 
 # The PCB Artists module answers 5 ms after power-up. Slower meters are asked again at the next poll.
-_POWER_UP_MS = 10
+_POWER_UP_MS = const(10)
 
 
 def i2c(options: dict) -> "SoftI2C":

@@ -2,19 +2,20 @@
 
 import os
 
-from noisenap_firmware.remote import files, loader
+from noisenap_firmware.inlining import const
+from noisenap_firmware.remote import files, slots
 from noisenap_firmware.remote.staging import take_order
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.cycle import Cycle
 
-_TRIAL_CHECKINS = 3
+_TRIAL_CHECKINS = const(3)
 
 
 def attach(cycle: "Cycle") -> None:
     """Let the server change this sensor, provided that the loader is there to undo a bad change."""
-    if loader.STATE in os.listdir():
+    if slots.STATE in os.listdir():
         cycle.extension = Remote(cycle)
 
 
@@ -26,13 +27,13 @@ class Remote:
         self._has_news = False
 
     def report(self) -> dict:
-        state = loader.read_state()
+        state = slots.read_state()
         trial, download = state["trial"], state["download"]
         return {
             "remote": {
                 "build": trial["build"] if trial and trial["boots"] else state["build"],
                 "trial": trial and trial["order"],
-                "download": download and {"build": download, "offset": files.size_of(loader.spare_slot(state))},
+                "download": download and {"build": download, "offset": files.size_of(slots.spare_slot(state))},
                 "outcomes": state["outcomes"],
             }
         }
@@ -43,16 +44,16 @@ class Remote:
 
     def wants_round(self) -> bool:
         """Being asked means that the readings and a status have had their receipts, which is all that a trial needs."""
-        state = loader.read_state()
+        state = slots.read_state()
         if state["trial"] and state["trial"]["boots"]:
-            loader.end_trial(state, None)
+            slots.end_trial(state, None)
             self._has_news = True
         has_news, self._has_news = self._has_news, False
         return has_news
 
     def finished(self, ok: bool) -> None:
         try:
-            restart = self._review(loader.read_state())
+            restart = self._review(slots.read_state())
         except OSError:
             # The measuring goes on. If a trial is running, the loader's timer ends it.
             return
@@ -65,15 +66,15 @@ class Remote:
         if not trial:
             files.remove_other_cas(self._cycle.settings.values.get("ca_file"))
             if not state["download"]:
-                files.remove(loader.spare_slot(state))
+                files.remove(slots.spare_slot(state))
             return False
         if not trial["boots"]:
             return True
         trial["failures"] += 1
         if trial["failures"] < _TRIAL_CHECKINS:
-            loader.write_state(state)
+            slots.write_state(state)
             return False
         stage = getattr(self._cycle.error, "args", ())[:1]
         known = stage and stage[0] in ("wifi", "clock", "broker", "receipt")
-        loader.end_trial(state, "could not reach the server" + (" (%s)" % stage if known else ""))
+        slots.end_trial(state, "could not reach the server" + (" (%s)" % stage if known else ""))
         return True

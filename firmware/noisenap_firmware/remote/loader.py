@@ -1,19 +1,16 @@
 """The board's /main.py: runs the firmware in one of two slots, and undoes a change that does not prove itself.
 
-It is never replaced over the air and needs nothing from a slot, so no update can break it. Every change takes effect
-by one rename of boot.json, which littlefs makes whole or not at all.
+It is never replaced over the air and needs nothing from a slot, so no update can break it: on the board, the source of
+slots.py stands in for its import.
 """
 
 import gc
 import io
-import json
-import os
 import sys
 import time
 
-STATE = "boot.json"
-SETTINGS = "settings.json"
-SLOTS = ("a.bin", "b.bin")
+from noisenap_firmware.remote.slots import SETTINGS, end_trial, read_state, replace, write_state
+
 MAGIC = b"noisenap-bundle-1"
 _MOUNT = "/slot"
 _FILE = (0x8000, 0, 0, 0, 0, 0, 0, 0, 0, 0)
@@ -72,42 +69,6 @@ def mount(slot: str) -> None:
     sys.path.insert(0, _MOUNT)
 
 
-def new_state(build: "str | None") -> dict:
-    """The state of a board that was just flashed."""
-    return {"format": 1, "slot": SLOTS[0], "build": build, "download": None, "trial": None, "outcomes": {}}
-
-
-def spare_slot(state: dict) -> str:
-    """The slot that does not hold the proven firmware."""
-    return SLOTS[state["slot"] == SLOTS[0]]
-
-
-def read_state() -> dict:
-    """What boot.json holds."""
-    try:
-        with open(STATE) as file:
-            return json.load(file)
-    except (OSError, ValueError):
-        return dict(new_state(None), slot=SLOTS[SLOTS[0] not in os.listdir()])
-
-
-def write_state(state: dict) -> None:
-    """Replace boot.json."""
-    _replace(STATE, json.dumps(state))
-
-
-def end_trial(state: dict, error: "str | None") -> None:
-    """Keep the change that is on trial or, given a reason, undo it. The board must restart after an undoing."""
-    trial = state["trial"]
-    if not error:
-        state["slot"], state["build"] = trial["slot"], trial["build"]
-    elif trial["old_settings"]:
-        _replace(SETTINGS, trial["old_settings"])
-    state["outcomes"][trial["kind"]] = {"order": trial["order"], "error": error}
-    state["trial"] = None
-    write_state(state)
-
-
 def boot() -> None:
     """Run the firmware. If it ends, restart the board."""
     import machine
@@ -135,7 +96,7 @@ def _choose_slot(timers: list) -> str:
         trial["boots"] += 1
         write_state(state)
         if trial["new_settings"]:
-            _replace(SETTINGS, trial["new_settings"])
+            replace(SETTINGS, trial["new_settings"])
         # Untried code may hang before it starts the watchdog, or feed it for ever and never check in.
         machine.WDT(timeout=_WATCHDOG_MS)
         timers.append(machine.Timer(0 if sys.platform == "esp32" else -1))
@@ -157,12 +118,6 @@ def _give_up(reason: str) -> bool:
     if running:
         end_trial(state, reason)
     return running
-
-
-def _replace(path: str, text: str) -> None:
-    with open(path + ".new", "w") as file:
-        file.write(text)
-    os.rename(path + ".new", path)
 
 
 if __name__ == "__main__":

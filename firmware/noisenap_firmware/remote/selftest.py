@@ -3,7 +3,7 @@
 import json
 
 from noisenap_firmware import VERSION, boards, meters, settings
-from noisenap_firmware.clock import Clock
+from noisenap_firmware.cycle import Cycle
 from noisenap_firmware.uplink.deadline import LinkError
 from noisenap_firmware.uplink.link import Link
 
@@ -23,8 +23,12 @@ def run() -> None:
     board = boards.detect(chosen)
     mac = board.mac()
     _tell("mac", "ok" if mac else "warning", mac or "this board has no radio")
-    _try_meter(board, meters.build(chosen.meter, board.name))
-    link = Link(board, chosen, Clock(board, chosen.flashed_at))
+    meter = meters.build(chosen.meter, board.name)
+    # With the whole program in the heap, TLS has no more room than it will have on the lamp post.
+    cycle = Cycle(board, meter, chosen)
+    _try_meter(board, meter)
+    board.tidy_heap()
+    link = Link(board, chosen, cycle.clock)
     step = "wifi"
     try:
         link.join()
@@ -42,6 +46,8 @@ def run() -> None:
         _tell(step, "ok", "came in %d ms" % receipt.round_trip_ms)
     except LinkError as error:
         _tell(step, "failed", error.args[-1])
+    except MemoryError as error:
+        _tell(step, "failed", "out of memory: %s" % error)
     finally:
         link.close()
 

@@ -5,22 +5,23 @@ from binascii import a2b_base64
 
 from noisenap_firmware import meters
 from noisenap_firmware.fields import parse, typed, whole
-from noisenap_firmware.remote import files, loader
+from noisenap_firmware.inlining import const
+from noisenap_firmware.remote import files, slots
 from noisenap_firmware.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from noisenap_firmware.cycle import Cycle
 
-_MOST_BUNDLE_BYTES = 256 * 1024
+_MOST_BUNDLE_BYTES = const(256 * 1024)
 # littlefs copies the last block of a file that it appends to.
-_ROOM_BYTES = 2 * 4096
-_WORD_LETTERS = 64
+_ROOM_BYTES = const(2 * 4096)
+_WORD_LETTERS = const(64)
 
 
 def take_order(cycle: "Cycle", kind: str, payload: bytes) -> bool:
     """Whether the server should hear another status straight away."""
-    state = loader.read_state()
+    state = slots.read_state()
     end = len(payload) if kind == "settings" else payload.find(b"\n")
     try:
         message = parse(payload[:end])
@@ -41,7 +42,7 @@ def take_order(cycle: "Cycle", kind: str, payload: bytes) -> bool:
         return False
     except (ValueError, OSError) as error:
         reason = str(error) if isinstance(error, ValueError) else "the flash failed: " + str(error)
-        state = loader.read_state()
+        state = slots.read_state()
         state["outcomes"][kind] = {"order": order, "error": reason[:_WORD_LETTERS]}
         _drop_download(state)
         return True
@@ -60,21 +61,21 @@ def _take_settings(state: dict, order: str, old: Settings, changes: dict) -> Non
         values["ca_file"] = "ca-" + order + ".der"
         with open(values["ca_file"], "wb") as file:
             file.write(ca)
-    with open(loader.SETTINGS) as file:
+    with open(slots.SETTINGS) as file:
         _begin_trial(state, "settings", order, old_settings=file.read(), new_settings=json.dumps(values))
 
 
 def _take_chunk(state: dict, order: str, message: dict, chunk: memoryview) -> bool:
     sha256 = typed(message.get("sha256"), str, "sha256")
     size = whole(message.get("size"), "size", 1, _MOST_BUNDLE_BYTES)
-    spare, build = loader.spare_slot(state), sha256[:16]
+    spare, build = slots.spare_slot(state), sha256[:16]
     held = files.size_of(spare) if state["download"] == build else 0
     if message.get("offset") != held:
         return False
     if state["download"] != build:
         files.remove(spare)
         state["download"] = build
-        loader.write_state(state)
+        slots.write_state(state)
     # littlefs keeps all of a chunk or none, so the file's length is the place to resume from.
     with open(spare, "ab") as file:
         file.write(chunk)
@@ -92,10 +93,10 @@ def _begin_trial(state: dict, kind: str, order: str, **change: str) -> None:
     trial.update({"slot": state["slot"], "build": state["build"]})
     trial.update(change)
     state["trial"] = trial
-    loader.write_state(state)
+    slots.write_state(state)
 
 
 def _drop_download(state: dict) -> None:
-    files.remove(loader.spare_slot(state))
+    files.remove(slots.spare_slot(state))
     state["download"] = None
-    loader.write_state(state)
+    slots.write_state(state)

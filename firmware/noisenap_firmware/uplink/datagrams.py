@@ -2,7 +2,9 @@
 
 import struct
 
-NTP_TO_UNIX_S = 2_208_988_800
+from noisenap_firmware.inlining import const
+
+_NTP_TO_UNIX_S = const(2_208_988_800)
 
 
 def time_question(nonce: bytes) -> bytes:
@@ -20,7 +22,7 @@ def time_answer(data: bytes, nonce: bytes) -> "int | None":
         return None
     if seconds < 1 << 31:  # NTP's seconds wrap in 2036.
         seconds += 1 << 32
-    return (seconds - NTP_TO_UNIX_S) * 1000 + (fraction * 1000 >> 32)
+    return (seconds - _NTP_TO_UNIX_S) * 1000 + (fraction * 1000 >> 32)
 
 
 def address_question(host: str, nonce: bytes) -> bytes:

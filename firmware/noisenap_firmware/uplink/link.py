@@ -1,11 +1,13 @@
 """The steps of reaching the server, which a check-in and the self-test share."""
 
+import errno
 import json
 from binascii import hexlify
 from hashlib import sha256
 from os import urandom
 
 from noisenap_firmware.fields import pairs, parse, typed, whole
+from noisenap_firmware.inlining import const
 from noisenap_firmware.uplink.deadline import LONGEST_SLICE_MS, Deadline, LinkError
 from noisenap_firmware.uplink.mqtt import Client
 
@@ -17,9 +19,9 @@ if TYPE_CHECKING:
     from noisenap_firmware.seams import Board
     from noisenap_firmware.settings import Settings
 
-JOIN_MS = 20_000
-NTP_MS = 4_000
-NTP_TRIES = 4
+_JOIN_MS = const(20_000)
+_NTP_MS = const(4_000)
+_NTP_TRIES = const(4)
 CONNECT_MS = 20_000
 RECEIPT_MS = 20_000
 SERVER_TOPICS = ("receipt", "schedule", "settings", "update")
@@ -44,7 +46,7 @@ class Receipt:
 
 
 class Link:
-    """Each step raises LinkError. `deliver` is given the kind and payload of every message that is no receipt."""
+    """Steps raise LinkError or MemoryError. `deliver` is given the kind and payload of each message but receipts."""
 
     def __init__(
         self,
@@ -64,18 +66,18 @@ class Link:
 
     def join(self) -> None:
         try:
-            self._board.network.join(self._deadline("wifi", JOIN_MS))
+            self._board.network.join(self._deadline("wifi", _JOIN_MS))
         except OSError as error:
             raise LinkError("wifi", str(error))
 
     def set_clock(self) -> bool:
         """Whether NTP gave the time."""
         host, silences = self._settings.ntp_host, 0
-        for _ in range(NTP_TRIES):
+        for _ in range(_NTP_TRIES):
             if not host or silences == 2:
                 break
             try:
-                answer = self._board.network.ask_time(host, self._settings.ntp_port, self._deadline("clock", NTP_MS))
+                answer = self._board.network.ask_time(host, self._settings.ntp_port, self._deadline("clock", _NTP_MS))
             except (LinkError, OSError):
                 silences += 1
                 continue
@@ -91,16 +93,14 @@ class Link:
             topics = [self._prefix + kind for kind in SERVER_TOPICS]
             self._client.connect(settings.id, settings.password, topics, deadline)
         except OSError as error:
+            # An ESP32's sockets and TLS use a heap of their own, and say in these ways that it is full.
+            if error.errno in (errno.ENOMEM, errno.ENOBUFS) or "ALLOC_FAILED" in str(error):
+                raise MemoryError("no room for a TLS connection")
             raise LinkError("broker", str(error))
 
     def send_levels(self, pieces: "Callable[[], Iterator[bytes]]") -> Receipt:
         """Send runs of JSON. They are named by their content, so a late receipt cannot release other readings."""
-        digest, length = sha256(), 0
-        for piece in pieces():
-            digest.update(piece)
-            length += len(piece)
-            self._meanwhile()
-        name = hexlify(digest.digest()[:8]).decode()
+        name, length = self._name_and_length(pieces())
         opening, closing = f'{{"batch":"{name}","runs":['.encode(), b"]}"
         parts = (part for group in ([opening], pieces(), [closing]) for part in group)
         return self._ask("levels", name, parts, len(opening) + length + len(closing))
@@ -117,6 +117,14 @@ class Link:
                 client.close()
         finally:
             self._board.network.leave()
+
+    def _name_and_length(self, pieces: "Iterator[bytes]") -> "tuple[str, int]":
+        digest, length = sha256(), 0
+        for piece in pieces:
+            digest.update(piece)
+            length += len(piece)
+            self._meanwhile()
+        return hexlify(digest.digest()[:8]).decode(), length
 
     def _ask(self, kind: str, name: str, parts: "Iterable[bytes]", length: int) -> Receipt:
         if not self._client:

@@ -5,6 +5,7 @@ Messages go at QoS 0: a broker's acknowledgement proves nothing, and the server'
 
 import struct
 
+from noisenap_firmware.inlining import const
 from noisenap_firmware.uplink.deadline import LinkError
 
 TYPE_CHECKING = False
@@ -14,12 +15,18 @@ if TYPE_CHECKING:
     from noisenap_firmware.seams import Stream
     from noisenap_firmware.uplink.deadline import Deadline
 
-MOST_PAYLOAD_BYTES = 8192
-MOST_TOPIC_BYTES = 300
-KEEP_ALIVE_S = 120  # Longer than any wait of a check-in, so no pings are needed.
-SEND_BYTES = 1024
-RECEIVE_BYTES = 512
-CONNECT, CONNACK, PUBLISH, PUBACK, SUBSCRIBE, SUBACK, DISCONNECT = 0x10, 0x20, 0x30, 0x40, 0x82, 0x90, 0xE0
+_MOST_PAYLOAD_BYTES = const(8192)
+_MOST_TOPIC_BYTES = const(300)
+_KEEP_ALIVE_S = const(120)  # Longer than any wait of a check-in, so no pings are needed.
+_SEND_BYTES = const(1024)
+_RECEIVE_BYTES = const(512)
+_CONNECT = const(0x10)
+_CONNACK = const(0x20)
+_PUBLISH = const(0x30)
+_PUBACK = const(0x40)
+_SUBSCRIBE = const(0x82)
+_SUBACK = const(0x90)
+_DISCONNECT = const(0xE0)
 _REFUSALS = {2: "the sensor's id was refused", 3: "it is unavailable", 4: "wrong password", 5: "not authorised"}
 
 
@@ -42,34 +49,34 @@ class Client:
 
     def __init__(self, stream: "Stream") -> None:
         self._stream = stream
-        self._outgoing = memoryview(bytearray(SEND_BYTES))
+        self._outgoing = memoryview(bytearray(_SEND_BYTES))
         self._buffer = b""
         self._left = 0  # Bytes of the current packet that are still to come.
         self._early: "list[tuple[bytes, bytes | None]]" = []
 
     def connect(self, name: str, password: str, topics: "list[str]", deadline: "Deadline") -> None:
         """Open a clean session and subscribe."""
-        login = [b"\x00\x04MQTT\x04\xc2", struct.pack(">H", KEEP_ALIVE_S), _string(name) * 2, _string(password)]
+        login = [b"\x00\x04MQTT\x04\xc2", struct.pack(">H", _KEEP_ALIVE_S), _string(name) * 2, _string(password)]
         filters = [b"\x00\x01"] + [_string(topic) + b"\x00" for topic in topics]
         # With more sent behind it, a refusal ends in a TCP reset, which destroys the reason.
-        self._send(_packet(CONNECT, login), deadline)
+        self._send(_packet(_CONNECT, login), deadline)
         kind, _, body = self._next_packet(deadline)
-        if kind != CONNACK or not body or len(body) != 2:
+        if kind != _CONNACK or not body or len(body) != 2:
             raise LinkError("broker", "it does not speak MQTT on this port")
         if body[1]:
             raise LinkError("broker", _REFUSALS.get(body[1], "the connection was refused"))
-        self._send(_packet(SUBSCRIBE, filters), deadline)
-        while kind != SUBACK:
+        self._send(_packet(_SUBSCRIBE, filters), deadline)
+        while kind != _SUBACK:
             kind, topic, body = self._next_packet(deadline)
             # A broker may send retained messages ahead of the SUBACK.
-            if kind == PUBLISH and len(self._early) < 2:
+            if kind == _PUBLISH and len(self._early) < 2:
                 self._early.append((topic, body))
         if not body or len(body) != 2 + len(topics) or max(body[2:]) > 2:
             raise LinkError("broker", "the subscription was refused")
 
     def publish(self, topic: str, parts: "Iterable[bytes]", length: int, deadline: "Deadline") -> None:
         """`length` is that of all the parts together."""
-        self._send(_packet(PUBLISH, [_string(topic)], length), deadline, parts)
+        self._send(_packet(_PUBLISH, [_string(topic)], length), deadline, parts)
 
     def receive(self, deadline: "Deadline") -> "tuple[bytes, bytes | None]":
         """The next topic and payload. A payload over the limit is discarded as it comes, and given as None."""
@@ -77,12 +84,12 @@ class Client:
             return self._early.pop(0)
         while True:
             kind, topic, body = self._next_packet(deadline)
-            if kind == PUBLISH:
+            if kind == _PUBLISH:
                 return topic, body
 
     def close(self) -> None:
         try:
-            self._stream.send(memoryview(bytes((DISCONNECT, 0))))
+            self._stream.send(memoryview(bytes((_DISCONNECT, 0))))
         except OSError:
             pass
         finally:
@@ -93,10 +100,10 @@ class Client:
         outgoing, used = self._outgoing, 0
         for group in (parts, more):
             for part in group:
-                if used + len(part) > SEND_BYTES:
+                if used + len(part) > _SEND_BYTES:
                     self._write(outgoing[:used], deadline)
                     used = 0
-                if len(part) > SEND_BYTES:
+                if len(part) > _SEND_BYTES:
                     self._write(memoryview(part), deadline)
                 else:
                     outgoing[used : used + len(part)] = part
@@ -126,18 +133,18 @@ class Client:
             raise LinkError("broker", "it sent a malformed packet")
         first, start = self._buffer[0], at + 1
         kind, topic, rest = first & 0xF0, b"", start
-        if kind == PUBLISH:
+        if kind == _PUBLISH:
             self._fill(start + 2, deadline)
             topic_end = start + 2 + struct.unpack_from(">H", self._buffer, start)[0]
             rest = topic_end + (first & 2)
-            if rest > start + min(length, MOST_TOPIC_BYTES) or first & 4:
+            if rest > start + min(length, _MOST_TOPIC_BYTES) or first & 4:
                 raise LinkError("broker", "it sent a malformed message")
             self._fill(rest, deadline)
             topic = self._buffer[start + 2 : topic_end]
             if first & 2:  # Some brokers keep the publisher's QoS whatever was subscribed.
-                self._send(_packet(PUBACK, [self._buffer[topic_end:rest]]), deadline)
+                self._send(_packet(_PUBACK, [self._buffer[topic_end:rest]]), deadline)
         self._buffer, self._left = self._buffer[rest:], start + length - rest
-        if self._left > MOST_PAYLOAD_BYTES:
+        if self._left > _MOST_PAYLOAD_BYTES:
             return kind, topic, None
         pieces = []
         while self._left:
@@ -145,7 +152,7 @@ class Client:
         return kind, topic, b"".join(pieces)
 
     def _piece(self, deadline: "Deadline") -> bytes:
-        self._fill(min(self._left, RECEIVE_BYTES), deadline)
+        self._fill(min(self._left, _RECEIVE_BYTES), deadline)
         piece, self._buffer = self._buffer[: self._left], self._buffer[self._left :]
         self._left -= len(piece)
         return piece
@@ -153,7 +160,7 @@ class Client:
     def _fill(self, wanted: int, deadline: "Deadline") -> None:
         while len(self._buffer) < wanted:
             slice_ms = deadline.slice_ms()
-            data = self._stream.receive(RECEIVE_BYTES)
+            data = self._stream.receive(_RECEIVE_BYTES)
             if data is None:
                 self._stream.wait(slice_ms, False)
             elif data:

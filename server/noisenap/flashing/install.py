@@ -13,11 +13,11 @@ from noisenap.errors import Conflict, NotFound
 from noisenap.flashing.interpreter import Board, Say
 from noisenap.flashing.repl import Repl
 from noisenap.flashing.wishes import Wishes
-from noisenap.updates.bundle import SOURCE, Bundle
+from noisenap.updates.bundle import Bundle, loader_source
 from noisenap.updates.settings import SettingsChanges
 from noisenap_analysis.errors import InputError
 from noisenap_firmware import settings as firmware_settings
-from noisenap_firmware.remote import loader
+from noisenap_firmware.remote import slots
 
 _DEFAULTS = {"meter": {"type": "pcb-artists"}, "ntp_host": "pool.ntp.org"}
 # A Pico W can always read its own supply. An ESP32's battery pin depends on the board.
@@ -30,7 +30,7 @@ import vfs
 for _name in [name for name in sys.modules if name == "main" or name.startswith("noisenap_firmware")]:
     del sys.modules[_name]
 import main
-main.mount({loader.SLOTS[0]!r})
+main.mount({slots.SLOTS[0]!r})
 try:
     __import__("noisenap_firmware.remote.selftest", None, None, ["run"]).run()
 finally:
@@ -83,19 +83,19 @@ class Flasher:
             repl.run("os.rename('main.py', 'main.old.py')")
         # The loader goes first and comes back last, so a board that is unplugged half way runs nothing.
         repl.remove("main.py")
-        repl.remove(loader.SLOTS[1])
+        repl.remove(slots.SLOTS[1])
         if held and not is_same:
             repl.remove(_READINGS)
-        repl.write(loader.SLOTS[0], self._bundle.packed)
+        repl.write(slots.SLOTS[0], self._bundle.packed)
         repl.write(values["ca_file"], ca)
-        repl.write(loader.STATE, json.dumps(loader.new_state(self._bundle.build)).encode())
+        repl.write(slots.STATE, json.dumps(slots.new_state(self._bundle.build)).encode())
 
         self._say(f"Registering {wishes.id}")
         details = {**wishes.details, "board": board.name, "meter": values["meter"]["type"]}
         values["password"] = self._register(wishes.id, details, is_registered)
-        repl.write(loader.SETTINGS, json.dumps(values, ensure_ascii=False).encode())
+        repl.write(slots.SETTINGS, json.dumps(values, ensure_ascii=False).encode())
         repl.run(f"remove_other_cas({values['ca_file']!r})")
-        repl.write("main.py", (SOURCE / "remote" / "loader.py").read_bytes())
+        repl.write("main.py", loader_source())
 
         checks = self._run_self_test(repl) if self._self_test else []
         mac = next((check["detail"] for check in checks if (check["step"], check["result"]) == ("mac", "ok")), None)
@@ -155,9 +155,9 @@ class Flasher:
 
 def held_settings(repl: Repl) -> dict[str, Any]:
     """The settings of the sensor that this board already is, or nothing."""
-    if loader.SETTINGS not in repl.names():
+    if slots.SETTINGS not in repl.names():
         return {}
     try:
-        return firmware_settings.Settings(json.loads(repl.read(loader.SETTINGS))).values
+        return firmware_settings.Settings(json.loads(repl.read(slots.SETTINGS))).values
     except (ValueError, AttributeError):
         return {}

@@ -67,6 +67,19 @@ def install(flash):
             file.write(bytes(255))
 
 
+def complaining_of_memory(run):
+    """The firmware survives a check-in that runs out of heap, which would hide it."""
+
+    def watched(visit, time_only):
+        try:
+            return run(visit, time_only)
+        except MemoryError as error:
+            world.tell("complaint", error)
+            raise
+
+    return watched
+
+
 def live():
     import noisenap_firmware
 
@@ -75,7 +88,9 @@ def live():
     for name in ("ssl", "network", "machine", "select", "time"):
         __import__(name)
     from noisenap_firmware import boards, main
+    from noisenap_firmware.cycle.checkin import CheckIn
 
+    CheckIn.run = complaining_of_memory(CheckIn.run)
     detect = boards.detect
     boards.detect = lambda settings: detect(settings, CONFIG["board"])
     world.boot("power", 0)

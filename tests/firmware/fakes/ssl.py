@@ -25,9 +25,14 @@ class Secured:
     def __init__(self, connection):
         self._connection = connection
         self._greeted = False
+        self._buffers = [bytearray(size) for size in CONFIG["tls_buffers"]]
 
     def __getattr__(self, name):
         return getattr(self._connection, name)
+
+    def close(self):
+        self._buffers = None
+        self._connection.close()
 
     def write(self, data):
         if not self._greeted:

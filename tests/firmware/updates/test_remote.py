@@ -13,9 +13,9 @@ import pytest
 from noisenap import sensors, updates
 from noisenap.ingest.batches import Ingest
 from noisenap.ingest.refusals import Incoming
-from noisenap.updates.bundle import SOURCE
+from noisenap.updates.bundle import SOURCE, loader_source
 from noisenap.updates.responder import CHUNK_BYTES
-from noisenap_firmware.remote import loader
+from noisenap_firmware.remote import slots
 from tests.conftest import NOW
 from tests.firmware import interpreter
 from tests.firmware.peer import SETTINGS, Peer
@@ -71,9 +71,9 @@ class Rig:
         self.site, self.folder = site, folder
         self.tamper = lambda payload: payload
         (folder / "a.bin").write_bytes(OLD.packed)
-        (folder / "boot.json").write_text(json.dumps(loader.new_state(OLD.build)))
+        (folder / "boot.json").write_text(json.dumps(slots.new_state(OLD.build)))
         (folder / "ca-old.der").write_text("a certificate")
-        shutil.copy(SOURCE / "remote/loader.py", folder / "main.py")
+        (folder / "main.py").write_bytes(loader_source())
         with site.database.write() as db:
             self.sensor, _ = sensors.add_sensor(db, sensors.NewSensor(id=ID, timezone="UTC"), site.author("test"))
 
@@ -88,12 +88,12 @@ class Rig:
 
     def live(self, board="rp2", seconds=200, **config):
         """`heap_kb` is what the fakes leave. Objects here are up to twice the size that they are on a board."""
-        config = {"blocks": 212, "heap_kb": 180, "cut_at_write": None, **config}
+        config = {"blocks": 212, "heap_kb": 150, "cut_at_write": None, **config}
         files = {path.name: str(path) for path in self.folder.iterdir()}
         settings = {"ca_file": "ca-old.der", "meter": {"type": "pcb-artists"}}
         command = [program("micropython"), "-X", "heapsize=240K", RIG / "through_loader.py"]
         with (
-            mock.patch.object(interpreter, "command", lambda *_: command),
+            mock.patch.object(interpreter, "command", lambda *_, **__: command),
             mock.patch.object(Life, "watchdog_expected", config.pop("watchdog_expected", False)),
         ):
             life = Life(board, self.server, NOW, NOW + seconds, settings=settings, files=files, **config)
@@ -126,6 +126,12 @@ def test_new_firmware_runs_and_measures(rig, new, board):
     assert (rig.updates.running_build, rig.server.statuses[-1]["firmware"]) == (new.build, "9.9")
     assert rig.left["names"] == ["b.bin", "boot.json", "ca-old.der", "data", "main.py", "settings.json"]
     assert rig.server.levels and not rig.log["crash"]
+
+
+def test_a_download_has_ten_kilobytes_of_heap_to_spare(rig, new):
+    rig.order(new)
+    assert rig.live(heap_kb=140) == ("applied", None)
+    assert len(rig.server.connections) == 2
 
 
 def test_a_download_resumes_where_it_broke_off(rig, new):
@@ -254,7 +260,7 @@ def test_a_power_cut_at_every_write_from_the_last_chunks_on(rig, new):
     """The chunks in between repeat the same writes. Set NOISENAP_TEST_EVERY_CHUNK to cut those too."""
     if not os.environ.get("NOISENAP_TEST_EVERY_CHUNK"):
         (rig.folder / "b.bin").write_bytes(new.packed[: (len(new.packed) // CHUNK_BYTES - 1) * CHUNK_BYTES])
-        (rig.folder / "boot.json").write_text(json.dumps({**loader.new_state(OLD.build), "download": new.build}))
+        (rig.folder / "boot.json").write_text(json.dumps({**slots.new_state(OLD.build), "download": new.build}))
     endings = []
     for ending in cut_at_every_write(rig, new, 58):
         endings.append(ending)

@@ -298,5 +298,14 @@ def inmp441_restarts_after_a_lost_callback():
     good(rig.minute(), 46.1, 47, coverage=0.9)
 
 
+def inmp441_loses_no_more_than_the_time_it_was_held_up():
+    rig = Rig(murmur)
+    rig.device.interrupts_off = True
+    time.sleep_ms(4500)
+    rig.meter.poll()
+    rig.device.interrupts_off = False
+    good(rig.minute(4500), 46.1, 47, coverage=0.91)
+
+
 CASE, TYPE, Bench.board = sys.argv[1:]
 globals()[CASE]()
