@@ -193,6 +193,7 @@ def test_days_against_a_limit_allow_for_gaps_tolerance_and_floor():
     ("parse", "text"),
     [
         (parse_step, "7m"),
+        (parse_step, "1M"),
         (parse_step, "999w"),
         (parse_periods, "19,7,23"),
         (parse_periods, "spain"),

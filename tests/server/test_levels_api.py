@@ -136,6 +136,19 @@ def test_a_bad_file_stores_nothing_and_names_its_cause(gate):
     assert gate.leqs() == []
 
 
+def test_a_dry_run_that_was_asked_for_wrongly_stores_nothing(gate):
+    content, path = level_file(days=1, step=3600), f"{GATE}/import"
+    assert "dry_run" in gate.load(content, 422, **{"dry-run": True})["detail"]
+    assert "in the query" in gate.api.post(path, files={"file": content}, data={"dry_run": "1"}).json()["detail"]
+    assert gate.leqs() == []
+
+
+def test_a_file_that_curl_stripped_of_its_line_ends_is_told_so(gate):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = gate.api.post(f"{GATE}/import", content=level_file(days=1).replace("\n", ""), headers=form)
+    assert "--data-binary" in answer.json()["detail"]
+
+
 def test_hourly_data_stays_hourly_beside_minutes(site, gate):
     gate.load(level_file(days=1, step=3600))
     gate.load(level_file(days=1, first=MONDAY + timedelta(1)))
@@ -380,6 +393,7 @@ def test_the_import_and_export_commands(served, tmp_path):
     out = tmp_path / "day.parquet"
     served.cli("export", "imported", "--from", "2025-09-08T06:00", "--to", "2025-09-08T08:00", "--out", out)
     assert served.cli("export", "imported", "--step", "1m", "--out", out).returncode == 1
+    assert "no folder" in served.cli("export", "imported", "--out", tmp_path / "absent/day.csv").stderr
     assert pd.read_parquet(out).leq.tolist() == [40, 70]
     assert (
         served.cli("export", "imported")

@@ -49,8 +49,9 @@ class History:
 
 def parse_step(text: str) -> int:
     """The seconds in a step such as `30s`, `15m`, `1h`, `1d` or `1w`."""
-    match = re.fullmatch(r"([1-9][0-9]{0,3}) ?(s|m|min|h|d|w)", text.strip().lower())
-    seconds = int(match[1]) * _UNITS_S[match[2]] if match else 0
+    # Not "M", which is a month to Grafana and pandas.
+    match = re.fullmatch(r"([1-9][0-9]{0,3}) ?(m|(?i:s|min|h|d|w))", text.strip(), re.ASCII)
+    seconds = int(match[1]) * _UNITS_S[match[2].lower()] if match else 0
     if not 0 < seconds <= 366 * DAY_S or (DAY_S % seconds and seconds % DAY_S):
         raise InputError(
             f'"{text}" is not a step; use an even part of a day or up to 366 days, such as 1m, 30m, 1h, 1d or 1w',

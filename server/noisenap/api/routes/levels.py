@@ -8,6 +8,7 @@ from starlette.datastructures import UploadFile
 
 from noisenap.api.context import CurrentAuthor, CurrentSensor, CurrentSite
 from noisenap.api.paging import Page, page_of
+from noisenap.api.parameters import only_known_parameters
 from noisenap.api.spans import From, To
 from noisenap.figures import SensorLevel, list_levels
 from noisenap.figures.history import Format, LevelQuery
@@ -53,11 +54,17 @@ async def _body(request: Request) -> bytes:
 
 
 async def _file(request: Request) -> bytes:
-    if not request.headers.get("content-type", "").startswith("multipart/"):
-        return await request.body()
-    async with request.form(max_files=1, max_fields=0) as form:
-        if not isinstance(upload := form.get("file"), UploadFile):
-            raise InputError("send the file as the body, or as the form's field `file`", "file")
+    media = request.headers.get("content-type", "")
+    if not media.startswith("multipart/"):
+        body = await request.body()
+        if media.endswith("urlencoded") and body and b"\n" not in body and b"\r" not in body:
+            raise InputError("the file came as one line; with curl, send it by --data-binary, not -d", "file")
+        return body
+    async with request.form(max_files=1, max_fields=20) as form:
+        if not isinstance(upload := form.get("file"), UploadFile) or len(form) > 1:
+            raise InputError(
+                "send the file as the body or as the form's only field, `file`; options go in the query", "file"
+            )
         return await upload.read()
 
 
@@ -132,7 +139,11 @@ def export_sensors(
     return _download(site, [(one, _query(one, since, until, step, raw)) for one in sensors], form, "levels")
 
 
-@router.post("/sensors/{id}/import", openapi_extra={"requestBody": {"required": True, "content": _FILE_BODIES}})
+@router.post(
+    "/sensors/{id}/import",
+    openapi_extra={"requestBody": {"required": True, "content": _FILE_BODIES}},
+    dependencies=[Depends(only_known_parameters)],
+)
 def import_levels(
     site: CurrentSite,
     target: CurrentSensor,

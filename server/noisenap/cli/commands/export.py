@@ -38,6 +38,8 @@ def export(
     chosen = "json" if as_json else form or (ending if ending in ("json", "parquet") else "csv")
     if chosen == "parquet" and not out and sys.stdout.isatty():
         raise InputError("Parquet is not text; name a file with --out", "out")
+    if out and not out.parent.is_dir():
+        raise InputError(f"cannot write {out}: there is no folder {out.parent}", "out")
     params = {"sensor": sensor_ids, "from": since, "to": until, "step": step, "format": chosen, "raw": raw}
     with connect(url).stream("GET", "/export", params=params) as response:
         if out is None:
