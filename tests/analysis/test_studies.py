@@ -15,6 +15,7 @@ from noisenap_analysis.studies.calibration import SETTINGS, calibration
 from tests.programs import free_port, shared
 
 PNG = b"\x89PNG"
+LOOPBACK = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
 
 
 def study(*arguments):
@@ -35,8 +36,7 @@ def site(tmp_path):
 def cluster():
     from distributed import LocalCluster
 
-    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as local:
+    with LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as local:
         yield local
 
 
@@ -63,9 +63,17 @@ def test_one_worker_two_workers_and_a_cluster_agree(site, cluster):
     assert one["setting"] == {"crossover": "2PX", "p_crossover": 0.6, "mutation": "BF", "mutations": 10}
 
 
-def test_jobs_for_a_cluster_run_on_its_worker(cluster):
+def test_jobs_for_a_cluster_run_on_its_worker_even_if_it_has_one_thread(cluster):
     (worker,) = cluster.workers.values()
     assert run_jobs(os.getpid, [(), ()], cluster=cluster.scheduler_address) == [worker.pid] * 2
+
+
+def test_a_cluster_without_workers_is_not_awaited_for_ever(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("noisenap_analysis.search.workers._WORKER_TIMEOUT_S", 0.2)
+    with LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(InputError, match="has no workers"):
+        run_jobs(os.getpid, [()], cluster=empty.scheduler_address)
 
 
 def test_a_cluster_that_does_not_answer_is_named(monkeypatch):

@@ -154,6 +154,21 @@ def test_one_call_plans_a_fleet_on_a_dask_cluster(fleet, site):
     assert fleet.api.post("/plans", json={"sensors": ["a", "nobody"]}).status_code == 404
 
 
+def test_the_same_seed_gives_the_same_plans_with_any_number_of_workers(fleet, site):
+    for seed, name in enumerate("ab"):
+        fleet.add(name, street(days=14, seed=seed)).learn(14)
+
+    def planned(workers):
+        job = fleet.api.post("/plans", json={"seed": 7, "push": False}).json()
+        settings = site.settings.model_copy(update={"planner_workers": workers})
+        Planner(Site(settings, site.database, site.clock)).catch_up()
+        parts = fleet.api.get("/jobs", params={"fleet_job": job["id"]}).json()["items"]
+        return {part["sensor_id"]: fleet.api.get(f"/plans/{part['plan_id']}").json()["plan"] for part in parts}
+
+    alone = planned(1)
+    assert alone == planned(2) and alone["a"] != alone["b"]
+
+
 def test_the_real_server_plans_a_plain_client_and_the_commands_drive_its_schedule(served):
     def run(*arguments):
         done = served.cli("schedule", *arguments)
