@@ -49,10 +49,11 @@ def test_chooses_the_columns_that_matter_text_included(select, streets, method):
 
 def test_prints_the_columns_and_both_errors_from_a_workbook(tmp_path, streets):
     streets.to_excel(tmp_path / "streets.xlsx", startrow=2)
-    done = noisenap("select", tmp_path / "streets.xlsx", "--target", "Complaint")
+    done = noisenap("select", tmp_path / "streets.xlsx", "--target", "Complaint", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.stdout.startswith("Chose 2 of 8 columns:\n  level\n  zone\n")
     assert "on 60 held-out rows" in done.stdout and done.stdout.endswith("before, 0.0% after.\n")
     assert "only numbers the rows" in done.stderr
+    assert "sklearn" not in done.stderr
 
 
 def test_a_table_saved_another_way_gives_the_same_result(select, streets):
@@ -142,3 +143,8 @@ def test_held_out_rows_change_neither_the_scaling_nor_the_choice(gappy):
     for method in ("ga", "cluster"):
         np.testing.assert_equal(other.by_neighbours(method), holdout.by_neighbours(method))
         np.testing.assert_equal(other.by_filter(method, 0.4, 0.3), holdout.by_filter(method, 0.4, 0.3))
+
+
+def test_the_choice_is_the_same_on_any_number_of_threads(gappy):
+    holdout = Holdout(gappy, seed=2)
+    np.testing.assert_equal(holdout.by_neighbours("ga", threads=16), holdout.by_neighbours("ga"))

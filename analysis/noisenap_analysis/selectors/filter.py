@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from noisenap_analysis.compiled import kernel
 from noisenap_analysis.search import Masks
 from noisenap_analysis.search.clustering import absolute_correlations
+from noisenap_analysis.selectors.neighbours import Ints
 from noisenap_analysis.series.decibels import Floats
 
 SELECTING = 0.1
@@ -22,12 +23,15 @@ class CorrelationFilter:
     def __init__(self, features: Floats, labels: NDArray[np.generic], selecting: float, rejecting: float) -> None:
         self.relevance = correlation_ratios(features, labels)
         self._selecting = selecting
-        self._clashes = absolute_correlations(features) > rejecting
-        np.fill_diagonal(self._clashes, False)
+        clashes = absolute_correlations(features) > rejecting
+        np.fill_diagonal(clashes, False)
+        # A feature clashes with few others, so each has a list of them: `_rivals[_starts[i] : _starts[i + 1]]`.
+        self._rivals = np.flatnonzero(clashes) % len(clashes)
+        self._starts = np.append(0, clashes.sum(axis=1).cumsum())
 
     def __call__(self, masks: Masks) -> Floats:
         """Each subset's score; higher is better."""
-        return _scores(masks, self.relevance, self._clashes, self._selecting)
+        return _scores(masks, self.relevance, self._rivals, self._starts, self._selecting)
 
 
 def correlation_ratios(features: Floats, labels: NDArray[np.generic]) -> Floats:
@@ -40,7 +44,7 @@ def correlation_ratios(features: Floats, labels: NDArray[np.generic]) -> Floats:
 
 
 @kernel
-def _scores(masks: Masks, relevance: Floats, clashes: Masks, selecting: float) -> Floats:
+def _scores(masks: Masks, relevance: Floats, rivals: Ints, starts: Ints, selecting: float) -> Floats:
     alpha = len(relevance) + 1
     scores = np.zeros(len(masks))
     for subset in range(len(masks)):
@@ -49,8 +53,8 @@ def _scores(masks: Masks, relevance: Floats, clashes: Masks, selecting: float) -
         for feature in chosen:
             total_relevance += relevance[feature]
             points += relevance[feature] >= selecting
-            for other in chosen:
-                if clashes[feature, other]:
+            for place in range(starts[feature], starts[feature + 1]):
+                if masks[subset, rivals[place]]:
                     points -= alpha
                     break
         scores[subset] = points - (len(chosen) - total_relevance / len(chosen)) / alpha

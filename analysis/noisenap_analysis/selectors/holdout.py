@@ -1,9 +1,9 @@
 """Choosing a table's columns on some rows, and measuring the choice on the others."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from scipy.special import betaincc
 
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.search import Masks, Space, search
@@ -46,13 +46,21 @@ class Holdout:
         mask = np.ones(len(self._table.names), dtype=np.bool_) if mask is None else mask
         return float(1 - self._accuracy(mask[None, self._table.owners])[0])
 
-    def by_neighbours(self, method: str, max_size: int | None = None, kept: Sequence[int] = ()) -> Masks:
-        """The columns with the best cross-validated accuracy."""
+    def by_neighbours(
+        self, method: str, max_size: int | None = None, kept: Sequence[int] = (), threads: int = 1
+    ) -> Masks:
+        """The columns with the best cross-validated accuracy, which are the same on any number of threads."""
         space = Space(len(self._table.names), max_size, kept, np.setdiff1d(self._screened_out(), kept).tolist())
         rows = _thinned(self.training, MAX_SEARCH_ROWS)
         fold_of = np.arange(len(rows)) % FOLDS
         folds = [(self._shuffled(rows[fold_of != fold]), rows[fold_of == fold]) for fold in range(FOLDS)]
-        return self._search(NeighbourAccuracy(self.features, self._table.labels, folds), method, space)
+        accuracy = NeighbourAccuracy(self.features, self._table.labels, folds)
+        with ThreadPoolExecutor(threads) as pool:
+
+            def shared(masks: Masks) -> Floats:
+                return np.concatenate(list(pool.map(accuracy, np.array_split(masks, threads))))
+
+            return self._search(shared, method, space)
 
     def by_filter(self, method: str, selecting: float, rejecting: float) -> Masks:
         """The columns that the correlation filter scores best."""
@@ -69,6 +77,8 @@ class Holdout:
         relevance, labels = np.zeros(len(self._table.names)), self._table.labels[self.training]
         if len(relevance) <= MAX_SEARCH_COLUMNS:
             return np.arange(0)
+        from scipy.special import betaincc
+
         np.maximum.at(relevance, self._table.owners, correlation_ratios(self.features[self.training], labels))
         classes = len(np.unique(labels))
         p_values = betaincc((classes - 1) / 2, (len(labels) - classes) / 2, np.minimum(relevance**2, 1))

@@ -1,5 +1,6 @@
 """`noisenap select`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,7 @@ def select(
         progress(f"Searching on a stratified sample of {MAX_SEARCH_ROWS:,} training rows.")
     if len(columns.names) > MAX_SEARCH_COLUMNS:
         progress("The table is wide, so only the columns most related to the target on their own are searched.")
-    mask = holdout.by_neighbours(method, max_columns, kept)
+    mask = holdout.by_neighbours(method, max_columns, kept, threads=os.cpu_count() or 1)
     selected = [name for _, name, chosen in sorted(zip(columns.indexes, columns.names, mask, strict=True)) if chosen]
     before, after, rows = holdout.error(), holdout.error(mask), len(holdout.held_out)
     if as_json:
