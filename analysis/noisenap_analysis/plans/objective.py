@@ -1,6 +1,7 @@
 """The `levels` objective: blocks that tell a day's type and let the whole day be reconstructed."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noisenap_analysis.estimation import SiteModel
 from noisenap_analysis.estimation.kinds import KIND_SHARES, KIND_TYPES, LONG_WEEKEND_KIND, SATURDAY_KIND
@@ -40,18 +41,35 @@ class LevelsObjective:
         self._columns = np.vstack([columns, np.zeros_like(columns)])
 
     def __call__(self, masks: Masks) -> Floats:
-        counts = masks.sum(axis=1)
-        order = np.argsort(~masks, axis=1, kind="stable")[:, : counts.max()]
+        order = np.argsort(~masks, axis=1, kind="stable")[:, : masks.sum(axis=1).max()]
         blocks = order + masks.shape[1] * ~np.take_along_axis(masks, order, axis=1)
         columns = self._columns[blocks]
         products = columns.mT @ (np.linalg.inv(self._covariance[blocks[:, :, None], blocks[:, None, :]]) @ columns)
+        return self._costs(masks, products)
+
+    def _with_each(self, mask: Masks, added: NDArray[np.int64]) -> tuple[Masks, Floats]:
+        """The mask with each of these blocks in turn, and their costs, for one inverse instead of one for each.
+
+        A block adds only what the mask's blocks have not already said about it (the Schur complement).
+        """
+        awake = np.flatnonzero(mask)
+        columns, across = self._columns[awake], self._covariance[np.ix_(awake, added)]
+        inverse = np.linalg.inv(self._covariance[np.ix_(awake, awake)])
+        weights = inverse @ across
+        news = self._columns[added] - weights.T @ columns
+        variances = self._covariance[added, added] - (weights * across).sum(axis=0)
+        products = columns.T @ inverse @ columns + news[:, :, None] * (news / variances[:, None])[:, None]
+        masks = mask | (added[:, None] == np.arange(len(mask)))
+        return masks, self._costs(masks, products)
+
+    def _costs(self, masks: Masks, products: NDArray[np.floating]) -> Floats:
         squares = np.diagonal(products, axis1=1, axis2=2)
         errors_db = np.sqrt(np.maximum(self._variance - squares[:, _KINDS:], 0))
         distances = np.sqrt(np.maximum(squares[:, _FIRST] + squares[:, _SECOND] - 2 * products[:, _FIRST, _SECOND], 0))
         # The logistic tail suits days better than the normal one, which would call two types apart too soon.
         confusion = (1 - np.tanh(distances / 3)) @ _PAIR_WEIGHTS
         wake_ups = (masks & ~np.roll(masks, 1, axis=1)).sum(axis=1)
-        return confusion + errors_db @ ERROR_COSTS + WAKE_UP_COST * wake_ups + HOUR_COST * counts * 24 / masks.shape[1]
+        return confusion + errors_db @ ERROR_COSTS + WAKE_UP_COST * wake_ups + HOUR_COST * 24 * masks.mean(axis=1)
 
     def polished(self, mask: Masks, space: Space) -> Masks:
         """Move, add or drop one block at a time for as long as that helps."""
@@ -68,8 +86,8 @@ class LevelsObjective:
 
     def grown(self, mask: Masks, space: Space, size: int) -> Masks:
         """Add the best free block until there are `size`."""
-        flips = np.eye(len(mask), dtype=np.bool_)[space.free]
+        free = space.free
         while mask.sum() < size:
-            moves = mask | flips[~mask[space.free]]
-            mask = moves[self(moves).argmin()]
+            moves, costs = self._with_each(mask, free[~mask[free]])
+            mask = moves[costs.argmin()]
         return mask
