@@ -175,7 +175,9 @@ def test_an_esp32_with_an_old_micropython_keeps_its_files(plug, flash, tmp_path)
 def test_a_pico_with_an_old_micropython_is_sent_to_its_bootloader(plug, flash):
     board = plug(MINOR_VERSION="28")
     (board.files / "main.py").write_text("print('mine')")
+    (board.files / "boot.py").write_text("wait_for_my_wifi()")
     flash(board, "old-pico")
+    assert not (board.files / "boot.py").exists() and (board.files / "boot.old.py").exists()
     assert "bootloader" in board.notes and board.image == uf2()
     assert (board.files / "main.old.py").read_text() == "print('mine')"
 
@@ -250,6 +252,8 @@ def test_the_self_test_refuses_a_broker_that_the_ca_did_not_sign(plug, flash):
     [
         ({}, {"timezone": None}, "is a new sensor; give its --timezone"),
         ({}, {"wifi": None}, "name the WiFi network"),
+        ({}, {"meter": "dnms power_pin=23"}, "power_pin cannot be 23 on this pico-w; use 0, 1"),
+        ({"platform": "esp32"}, {"meter": "inmp441 sck=10 ws=11 sd=12"}, "sck cannot be 10 on this esp32"),
         ({}, {"connection": {"board": "esp32"}}, "this board is a pico-w, not"),
         ({"MACHINE": "Raspberry Pi Pico 2 W with RP2350"}, {}, "neither a Pico W nor an original ESP32"),
         ({"MACHINE": "Generic ESP32S3 module with ESP32S3"}, {}, "neither a Pico W nor an original ESP32"),

@@ -10,6 +10,7 @@ from noisenap.ingest.batches import Ingest
 from noisenap.ingest.refusals import Incoming
 from noisenap.store.tables.updates import update_orders
 from noisenap.updates.bundle import ARCHITECTURES, SOURCE, compile_firmware
+from noisenap_firmware.meters import TYPES
 from tests.conftest import on_both_databases
 from tests.firmware.updates.certificates import new_ca
 from tests.programs import noisenap
@@ -42,6 +43,27 @@ def test_all_firmware_compiles_for_both_boards():
         assert sorted(file.path for file in files) == sorted(modules)
         assert {file.content[2] >> 2 for file in files} == {0, architecture_number}
     assert compile_firmware().packed == BUNDLE.packed
+
+
+@pytest.mark.parametrize(
+    ("board", "settings", "message"),
+    [
+        ("esp32", {"meter": {"type": "pcb-artists", "sda": 6}}, "sda cannot be 6"),
+        ("esp32", {"meter": {"type": "dnms", "power_pin": 35}}, "power_pin cannot be 35"),
+        ("esp32", {"meter": {"type": "sen0232", "adc": 26}}, "adc cannot be 26"),
+        ("esp32", {"meter": {"type": "modbus", "uart": 0}}, "uart cannot be 0"),
+        ("esp32", {"battery": {"pin": 29, "divider": 3}}, "battery pin cannot be 29"),
+        ("pico-w", {"meter": {"type": "inmp441", "sck": 2}}, "ws cannot be 11 on this pico-w; use 3"),
+        ("pico-w", {"meter": {"type": "modbus", "tx": 0}}, "tx cannot be 0 on this pico-w; use 4, 8, 20"),
+        ("pico-w", {"meter": {"type": "dnms", "power_pin": 4}}, "sda and power_pin are both on pin 4"),
+    ],
+)
+def test_pins_that_the_board_cannot_use_are_refused(api, board, settings, message):
+    api.post("/sensors", json={"id": "lamp", "timezone": "UTC", "board": board})
+    refused = api.post(f"{UPDATES}/settings", json=settings)
+    assert refused.status_code == 422 and message in refused.text
+    for meter_type in TYPES.keys() - {"analog"}:
+        assert api.post(f"{UPDATES}/settings", json={"meter": {"type": meter_type}}).status_code == 202
 
 
 @on_both_databases

@@ -32,7 +32,8 @@ def run() -> None:
     step = "wifi"
     try:
         link.join()
-        _tell(step, "ok", "joined at %s dBm" % board.network.rssi_dbm())
+        rssi_dbm = board.network.rssi_dbm()
+        _tell(step, "ok", "joined" if rssi_dbm is None else "joined at %d dBm" % rssi_dbm)
         step = "clock"
         if link.set_clock():
             _tell(step, "ok", "set from %s" % chosen.ntp_host)

@@ -36,7 +36,7 @@ def _esptool(port: str, *arguments: str) -> None:
     command = [sys.executable, "-m", "esptool", "--chip", "esp32", f"--port={port}", "--baud", "460800", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        cause = " ".join((done.stderr or done.stdout).split())[-300:]
+        cause = " ".join((done.stderr or done.stdout).split()).rpartition("A fatal error occurred: ")[2][-300:]
         raise InputError(
             f"esptool failed on {port}: {cause}\nOn an ESP32, hold BOOT while it connects. "
             "On a Pico W, hold BOOTSEL while you plug it in."

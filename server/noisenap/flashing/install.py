@@ -14,6 +14,7 @@ from noisenap.flashing.interpreter import Board, Say
 from noisenap.flashing.repl import Repl
 from noisenap.flashing.wishes import Wishes
 from noisenap.updates.bundle import Bundle, loader_source
+from noisenap.updates.pins import check_pins
 from noisenap.updates.settings import SettingsChanges
 from noisenap_analysis.errors import InputError
 from noisenap_firmware import settings as firmware_settings
@@ -79,8 +80,8 @@ class Flasher:
         values["ca_file"] = f"ca-{hashlib.sha256(ca).hexdigest()[:12]}.der"
 
         self._say(f"Copying firmware {self._bundle.build} to the {board.name}")
-        if not held and "main.py" in repl.names() and "main.old.py" not in repl.names():
-            repl.run("os.rename('main.py', 'main.old.py')")
+        if not held:
+            _set_other_program_aside(repl)
         # The loader goes first and comes back last, so a board that is unplugged half way runs nothing.
         repl.remove("main.py")
         repl.remove(slots.SLOTS[1])
@@ -125,6 +126,7 @@ class Flasher:
         values |= wishes.settings.as_sent() | self.broker_settings(wishes)
         if not values.get("wifi"):
             raise InputError("name the WiFi network with --wifi", "wifi")
+        check_pins(wishes.id, board_name, values)
         values["wifi"] = {**(held.get("wifi") or {}), **values["wifi"]}
         return values | {"version": firmware_settings.FORMAT, "id": wishes.id, "flashed_at": int(time.time())}
 
@@ -151,6 +153,15 @@ class Flasher:
         if not checks or (checks[-1]["step"] != "receipt" and checks[-1]["result"] != "failed"):
             raise InputError("the self-test did not finish; flash the board again")
         return checks
+
+
+def _set_other_program_aside(repl: Repl) -> None:
+    """A boot.py runs before the loader, and one that waits for the desk's WiFi would stop the sensor elsewhere."""
+    names = repl.names()
+    for stem in ("boot", "main"):
+        if f"{stem}.py" in names and f"{stem}.old.py" not in names:
+            repl.run(f"os.rename('{stem}.py', '{stem}.old.py')")
+    repl.remove("boot.py")
 
 
 def held_settings(repl: Repl) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from noisenap.store import Author, among, insert_new, upsert
 from noisenap.store.tables.sensors import sensor_states
 from noisenap.store.tables.updates import firmware_builds, update_orders
 from noisenap.updates.bundle import Bundle
+from noisenap.updates.pins import check_pins
 from noisenap.updates.reports import Kind, Remote, remote_part
 from noisenap.updates.settings import SettingsChanges, without_secrets
 from noisenap_analysis.errors import InputError
@@ -52,6 +53,7 @@ def order_settings(db: Connection, sensor: Sensor, changes: SettingsChanges, aut
     lock_sensors(db, [sensor.id])
     waiting = db.scalar(select(update_orders.c.settings).where(*_the(sensor.key, "settings")))
     merged = (waiting or {}) | given
+    check_pins(sensor.id, sensor.board, merged)
     _place(db, sensor, "settings", author, settings=merged, shown=without_secrets(merged))
     record_change(db, author, sensor.id, f"ordered settings {json.dumps(without_secrets(given), ensure_ascii=False)}")
 

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from pydantic import AfterValidator, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from noisenap.protocol import Word
+from noisenap.updates.pins import PINS
 from noisenap_analysis.errors import InputError
 from noisenap_analysis.record import Record
 from noisenap_firmware import meters
@@ -19,9 +20,8 @@ from noisenap_firmware.meters.modbus import PARITIES
 
 # With the other settings it must fit in the 8 KiB that a sensor takes in one message.
 _MOST_CA_BYTES = 4096
-_PINS = ("sda", "scl", "adc", "tx", "rx", "de", "sck", "ws", "sd", "power_pin")
 _CHOICES: dict[str, Any] = {
-    **dict.fromkeys(_PINS, range(40)),
+    **dict.fromkeys(PINS, range(40)),
     "uart": range(3),
     "address": range(8, 120),
     "baud": range(1200, 115_201),
