@@ -29,12 +29,13 @@ class Estimates(BaseModel):
 
 
 def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimates | None:
-    """Local dates, both included, as far as the levels reach. None if there is no model or no level for them."""
+    """Local dates, both included, from the first level to the last. None if there is no model or no level for them."""
     if not 0 <= (last - first).days <= MAX_SPAN_DAYS + 1:
         raise InputError(f"ask for 1 to {MAX_SPAN_DAYS} days, with `from` before `to`", "to")
-    if (stored := stored_dates(db, sensor)) is None or (last := min(last, stored[1])) < first:
+    if (stored := stored_dates(db, sensor)) is None:
         return None
-    if (known := _evidence(db, sensor, first, last)) is None:
+    first, last = max(first, stored[0]), min(last, stored[1])
+    if last < first or (known := _evidence(db, sensor, first, last)) is None:
         return None
     watched = watched_dates(db, sensor)
     span, days = estimate_span_and_days(*known, first, last, sensor.day_calendar, sensor.day_periods, watched)
@@ -48,7 +49,8 @@ def estimate(db: Connection, sensor: Sensor, first: date, last: date) -> Estimat
 
 def day_lden(db: Connection, sensor: Sensor, day: date) -> LatestDay | None:
     """Measured if it can be, and otherwise estimated."""
-    assessment, _ = assess_sensor(db, sensor, *(day_start(day + timedelta(days), sensor.timezone) for days in (0, 1)))
+    start, end = (day_start(day + timedelta(days), sensor.timezone) for days in (0, 1))
+    assessment, _ = assess_sensor(db, sensor, start, end)
     [measured] = summarise(assessment).days
     if (lden := measured.lden) is not None:
         return LatestDay(date=day, lden=lden, lden_low=lden, lden_high=lden, estimated=False)

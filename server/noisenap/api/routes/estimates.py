@@ -33,7 +33,7 @@ def estimates(
         last = end - timedelta(days=1) if end else stored and stored[1]
         found = last and schedules.estimate(db, sensor, first or last - timedelta(days=DEFAULT_DAYS - 1), last)
     if not found:
-        raise Conflict(f'"{sensor.id}" needs a plan, and levels from those dates on, for an estimate')
+        raise Conflict(f'"{sensor.id}" needs a plan, and levels on those dates, for an estimate')
     return found
 
 
