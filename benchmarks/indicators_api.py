@@ -2,11 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
+import openpyxl
 import psutil
 
 from benchmarks.indicators import best_seconds, write_minutes
+from benchmarks.routes import fill
 from tests.postgres import Postgres
 from tests.served import Served
 
@@ -57,15 +60,44 @@ def _measure(folder: Path, files: dict[str, Path], **settings: str) -> list[dict
     return columns
 
 
+def _write_workbook(source: Path) -> bytes:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    headings, *rows = (line.split(",") for line in source.read_text().splitlines())
+    sheet.append(headings)
+    for stamp, level in rows:
+        sheet.append([datetime.fromisoformat(stamp), float(level)])
+    book.save(saved := source.with_suffix(".xlsx"))
+    return saved.read_bytes()
+
+
+def _harder_years(folder: Path, year: Path) -> dict[str, str]:
+    """A sensor that sleeps on its plan, whose days must be estimated, and a workbook."""
+    site, workbook = fill(folder, 400, 1), _write_workbook(year)
+    span = {"from": str(date.today() - timedelta(365)), "to": str(date.today())}
+    with Served(folder, http_port=site.settings.http_port, log_level="warning") as server:
+        estimated, measured = (_get(server, "/sensors/a/indicators", 7, estimate=e, **span) for e in ("true", "false"))
+        server.add_sensor("book", timezone="UTC")
+        stored = best_seconds(lambda: server.api.post("/sensors/book/import", content=workbook).raise_for_status(), 1)
+    return {
+        "Indicators of a sleeping sensor, with estimates": f"{estimated * 1000:.0f} ms",
+        "The same with `estimate=false`": f"{measured * 1000:.0f} ms",
+        "Import from xlsx": f"{stored:.2f} s",
+    }
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, Postgres() as postgres:
         folder = Path(name)
         files = {f"days-{days}": write_minutes(folder / f"{days}.csv", days) for days in (365, 3650)}
         columns = _measure(folder / "sqlite", files)
         columns += _measure(folder / "postgres", files, database_url=postgres.new_database())
+        harder = _harder_years(folder / "sleeping", files["days-365"])
     print("| Over HTTP | SQLite, a year | ten years | PostgreSQL, a year | ten years |\n|---|---|---|---|---|")
     for row in columns[0]:
         print(f"| {row} | {' | '.join(column[row] for column in columns)} |")
+    for row, figure in harder.items():
+        print(f"| {row} | {figure} | | | |")
 
 
 if __name__ == "__main__":
