@@ -16,6 +16,7 @@ from noisenap.store import Author, upsert
 from noisenap.store.tables.operations import tokens
 
 FIRST_ADMIN = "admin"
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$"
 
 
 class NewToken(BaseModel):
@@ -23,7 +24,7 @@ class NewToken(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$", examples=["grafana"])
+    name: str = Field(pattern=NAME_PATTERN, examples=["grafana"])
     scope: Literal["read", "admin"] = "read"
 
 

@@ -140,3 +140,15 @@ def test_a_token_from_the_command_line_reads_until_it_is_revoked(served):
     assert "read-only" in noisenap("sensor", "add", "x", "--timezone", "UTC", env=env).stderr
     served.cli("token", "revoke", "reader")
     assert "working token" in noisenap("sensor", "list", env=env).stderr
+
+
+@pytest.mark.parametrize(
+    ("sent", "remedy"),
+    [
+        ({"json": {"id": "north gate", "timezone": "UTC"}}, "id: use 1 to 64 letters"),
+        ({"json": {"id": "a", "timezone": "UTC", "name": "two\nlines"}}, "name: it must be one line"),
+        ({"data": {"id": "a", "timezone": "UTC"}}, "Content-Type: application/json"),
+    ],
+)
+def test_a_refusal_says_in_words_what_to_send(api, sent, remedy):
+    assert remedy in api.post("/sensors", **sent).json()["detail"]

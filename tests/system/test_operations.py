@@ -181,7 +181,7 @@ def test_a_pilot_moves_to_the_stack_and_its_sensor_resends_what_came_after_the_b
     with stack:
         assert "stop it first" in noisenap("restore", tmp_path / "backup.db", env=stack.env).stderr
         stack.stop()
-        assert "Restored 1 sensors" in noisenap("restore", tmp_path / "backup.db", env=stack.env).stdout
+        assert ": 1 sensor and" in noisenap("restore", tmp_path / "backup.db", env=stack.env).stdout
         stack.start()
         wait_for(stack.healthy)
         assert 0 < len(stored_minutes(stack, "a")) <= 121

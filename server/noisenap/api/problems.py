@@ -10,12 +10,19 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from noisenap.errors import Conflict, NotFound, TooLarge
+from noisenap.sensors.models import ID_PATTERN, LINE_PATTERN
 from noisenap.store import DATABASE_DOWN
+from noisenap.tokens import NAME_PATTERN
 from noisenap_analysis.errors import InputError
 
 log = structlog.get_logger(__name__)
 
 _STATUSES = {NotFound: 404, Conflict: 409, TooLarge: 413}
+_PATTERNS = {
+    ID_PATTERN: "use 1 to 64 letters, digits, - and _, starting with a letter or a digit",
+    LINE_PATTERN: "it must be one line of text, with no tab or other control character",
+    NAME_PATTERN: "use 1 to 64 letters, digits and _ . @ -, starting with a letter or a digit",
+}
 
 
 class Problem(BaseModel):
@@ -40,8 +47,11 @@ def problem_for(error: Exception) -> Response:
         first = error.errors()[0]
         if first["type"] == "json_invalid":
             return problem(422, f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][-1]}")
+        if first["loc"] == ("body",) and isinstance(first["input"], bytes):
+            return problem(422, "send the body as JSON, with the header `Content-Type: application/json`", "body")
         field = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
-        return problem(422, f"{field}: {first['msg'].removeprefix('Value error, ')}", field)
+        reason = _PATTERNS.get(first.get("ctx", {}).get("pattern")) or first["msg"].removeprefix("Value error, ")
+        return problem(422, f"{field}: {reason}", field)
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, headers=dict(error.headers or {}))
     log.error("database unavailable", reason=str(getattr(error, "orig", error)))

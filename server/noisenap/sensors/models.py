@@ -11,7 +11,8 @@ from noisenap_analysis.series import Calendar, zone_info
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 
 # One line of users' text. PostgreSQL cannot store NUL, and control characters would forge log and mail lines.
-Line = Annotated[str, Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+LINE_PATTERN = r"^[^\x00-\x1f\x7f]*$"
+Line = Annotated[str, Field(max_length=200, pattern=LINE_PATTERN)]
 Indicator = Literal["leq", "lday", "levening", "lnight", "lden"]
 
 
