@@ -1,6 +1,7 @@
 """The `noisenap` command. Each module in `commands` adds its own `app`, and imports what it needs only when run."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -27,6 +28,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     """Run the command line. A user's mistake ends with one message and no traceback."""
+    # Our matrices are small, so on a busy machine BLAS threads mostly wait for each other. Children inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         build_app()(prog_name="noisenap")
     except (InputError, OSError) as error:

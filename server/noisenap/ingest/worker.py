@@ -1,6 +1,7 @@
 """The ingest process."""
 
 import contextlib
+import gc
 import signal
 import threading
 import time
@@ -30,6 +31,7 @@ ANNOUNCERS: tuple[Callable[[Connection], list[Outgoing]], ...] = (delivery.annou
 def run(site: Site) -> None:
     """Store and answer messages until told to stop, riding out a dead broker or database."""
     worker = _Worker(site)
+    gc.freeze()  # a batch makes enough objects to start full collections, which would walk all the loaded code
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     trouble = None

@@ -1,5 +1,7 @@
 """The HTTP process."""
 
+import gc
+
 import uvicorn
 from fastapi import FastAPI
 
@@ -15,8 +17,10 @@ def create_app(site: Site) -> FastAPI:
 
 def run(site: Site) -> None:
     """Serve until the process ends."""
+    app = create_app(site)
+    gc.freeze()  # or a request now and then pays for a collection that walks all the loaded code
     uvicorn.run(
-        create_app(site),
+        app,
         host=site.settings.http_host,
         port=site.settings.http_port,
         log_config=None,
