@@ -20,6 +20,7 @@ from noisenap_analysis.plans.policy import LEARNING_DAYS
 from noisenap_analysis.series import Series
 
 _HOUR_S = 3600
+_BATTERY_V = 3.9
 _PLANNER_WITHIN_S = 180
 
 
@@ -86,7 +87,9 @@ class Campus:
         settings = {"request": {"block_minutes": spot.block_minutes}}
         self._client.request("PATCH", sensor_path(added["id"], "/schedule/settings"), json=settings)
         port = self._site.settings.mqtt_port
-        return SimulatedSensor(added["id"], added["mqtt"]["password"], "127.0.0.1", port, spot.level_at, self._start)
+        sensor = SimulatedSensor(added["id"], added["mqtt"]["password"], "127.0.0.1", port, spot.level_at, self._start)
+        sensor.board.volts = _BATTERY_V
+        return sensor
 
     def _let_the_planner_catch_up(self) -> None:
         """A plan takes a second, which is days on this clock."""
