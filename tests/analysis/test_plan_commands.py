@@ -85,6 +85,15 @@ def test_a_file_on_another_clock_is_estimated_in_the_plans_zone(saved, tmp_path)
     assert run("estimate", saved, utc, "--timezone", "UTC", "--json") == run("estimate", saved, local, "--json")
 
 
+def test_levels_left_out_as_stuck_are_named(saved, tmp_path):
+    series = street(28, first=35)
+    series.leq_db[24:72] = 60
+    path = write(series, tmp_path / "stuck.csv")
+    for command in (["estimate", saved, path], ["plan", path, "--timezone", ZONE]):
+        told = CliRunner().invoke(build_app(), list(map(str, command)), catch_exceptions=False).stderr
+        assert f"48 levels between {day(36)} and {day(37)}" in told
+
+
 def test_energy_takes_edited_profiles(tmp_path):
     (path := tmp_path / "mine.toml").write_text(run("energy", "--show-profiles").replace("= 30.0", "= 15.7"))
     use = run("energy", "--profiles", path, "--awake", "08:00-10:00", "--json")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from noisenap.cli.output import print_table
+from noisenap.cli.output import print_table, progress
 
 if TYPE_CHECKING:
     from noisenap_analysis.energy import Energy, Power
@@ -53,6 +53,18 @@ def dates_in(series: "Series", first: datetime | None, end: datetime | None) -> 
     if stop <= start:
         raise InputError(f"the file has no levels then; try --from {has_first} --to {has_end}", "from")
     return start, stop - day
+
+
+def tell_of_stuck(series: "Series") -> None:
+    """Say why levels that are in the file go unused."""
+    from noisenap_analysis.series import local_date
+    from noisenap_analysis.series.stuck import stuck_mask
+
+    if len(stuck := series.instants[stuck_mask(series)]):
+        first, last = (local_date(int(instant), series.zone) for instant in stuck[[0, -1]])
+        progress(
+            f"{len(stuck):,} levels between {first} and {last} hardly change, and are left out as a stuck meter's."
+        )
 
 
 def with_own_dates(

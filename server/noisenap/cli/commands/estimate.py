@@ -41,6 +41,7 @@ def estimate(
     # --timezone says how to read the file's clock; the days and blocks stay those of the plan's site.
     series = replace(series, zone=plan.timezone)
     dates = planning.dates_in(series, first, end)
+    planning.tell_of_stuck(series)
     span, days = estimate_span_and_days(plan, series, *dates, day_calendar, watched=watches)
     if as_json:
         print_json({"span": span.model_dump(mode="json"), "days": [day.model_dump(mode="json") for day in days]})

@@ -88,6 +88,7 @@ def plan(
     watches = [parse_dates(text, "watched") for text in watched or ()]
     series = reading.read(file).series
     series = between_dates(series, *planning.dates_in(series, first, end))
+    planning.tell_of_stuck(series)
     if awake:
         minutes = block_length(series, block_minutes)
         request = PlanRequest.checked(asked | {"block_minutes": minutes, "blocks": blocks_of(awake, minutes, "awake")})
