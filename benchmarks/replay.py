@@ -60,26 +60,25 @@ def festivals(site: Site) -> list[tuple[date, date]]:
 
 
 def replay(site: Site, first: date, last: date, policy: Policy, watched: list[tuple[date, date]]) -> Replay:
-    """Each day starts with a review, whose blocks take effect at the next midnight as they do on a sensor."""
+    """As on the server, a day is reviewed only if levels reach it, and new blocks take effect at the next midnight."""
     truth = between_dates(site.series, first, last)
     run = Replay(replace(truth, leq_db=np.full(len(truth), np.nan)))
     plan, life = None, Life()
     for today in map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1)):
-        running = plan
+        day = between_dates(truth, today, today)
+        full = full_day_spans(policy, life, today, today) or any(a <= today <= b for a, b in watched)
+        awake = in_blocks(day, plan.blocks, plan.block_minutes) if plan and not full else np.full(len(day), True)
+        offset = (day_start(today, truth.zone) - truth.start) // truth.step
+        run.stored.leq_db[offset : offset + len(day)] = np.where(awake, day.leq_db, np.nan)
+        run.hours_awake[today] = float(awake.sum()) * truth.step / 3600
+        if np.isnan(run.stored.leq_db[max(offset - 1, 0) : offset + len(day)]).all():
+            continue
         decision = review(partial(between_dates, run.stored), today, plan, life, policy, site.calendar, watched)
         run.decisions.append((today, decision))
         life = decision.life
         if decision.plan:
             plan = decision.plan
             run.plans.append((today + timedelta(days=1), plan))
-        day = between_dates(truth, today, today)
-        full = full_day_spans(policy, life, today, today) or any(a <= today <= b for a, b in watched)
-        awake = (
-            in_blocks(day, running.blocks, running.block_minutes) if running and not full else np.full(len(day), True)
-        )
-        offset = (day_start(today, truth.zone) - truth.start) // truth.step
-        run.stored.leq_db[offset : offset + len(day)] = np.where(awake, day.leq_db, np.nan)
-        run.hours_awake[today] = float(awake.sum()) * truth.step / 3600
     return run
 
 

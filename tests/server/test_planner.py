@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.replay import LOCKDOWN, replay
+from benchmarks.replay_server import through_server
 from benchmarks.replay_sites import Site
 from noisenap_analysis.files import ReadOptions, read_levels
 from noisenap_analysis.indicators import assess, summarise
@@ -55,6 +56,8 @@ def test_a_sensor_is_planned_after_28_complete_days_and_its_sleeping_days_are_es
     box.call("PATCH", "", {"calendar": [{"first": "2026-02-05", "last": "2026-02-05"}]})
     assert box.get("/estimates")["unusual_days"] == ["2026-02-05"]
     assert box.get("/estimates", **{"from": "2026-02-09", "to": "2026-03-01"})["span"]["last"] == "2026-02-09"
+    assert box.get("/estimates", **{"from": "2026-01-01", "to": "2026-01-07"})["days"][0]["date"] == "2026-01-05"
+    box.call("GET", "/estimates", expect=409, **{"from": "2026-01-01", "to": "2026-01-05"})
 
 
 def test_a_plan_over_the_limit_is_withheld_with_its_reason_until_a_user_says_otherwise(fleet):
@@ -195,22 +198,13 @@ def test_months_at_gracia_go_as_in_the_analysis_replay_and_the_lockdown_is_flagg
     recorded = read_levels(shared("data/noise/barcelona__1192-gracia.csv"), ReadOptions(timezone=ZONE)).series
     first, last, watched = date(2019, 11, 18), date(2020, 4, 25), [(date(2019, 12, 31), date(2020, 1, 1))]
     calendar, policy = Calendar("ES-CT"), Policy(request=PlanRequest(block_minutes=60), audit_phase=1)
-    expected = replay(Site("barcelona", "gracia", recorded, calendar), first, last, policy, watched)
+    site = Site("barcelona", "gracia", recorded, calendar)
+    expected, served = replay(site, first, last, policy, watched), through_server(fleet, site, first, last, watched, 1)
+    box, notices = served.box, {shown["notice_since"]: shown["notice"] for shown in served.schedules.values()}
 
-    box = fleet.add(
-        "gracia", between_dates(recorded, first, last), {"request": {"block_minutes": 60}}, holidays="ES-CT"
-    )
-    box.call("POST", "/watches", {"first": "2019-12-31", "last": "2020-01-01"})
-    notices = {}
-    for day in expected.hours_awake:
-        box.measure(day_start(day + timedelta(1), ZONE) - 60)
-        fleet.planner.catch_up()
-        box.check_in()
-        if day >= LOCKDOWN:
-            schedule = box.get()
-            notices[schedule["notice_since"]] = schedule["notice"]
-    box.measure(box.sound.end)
-
+    assert [(day, served.schedules[day]["verdict"]) for day, _ in expected.decisions[1:]] == [
+        (day, decision.reason) for day, decision in expected.decisions[1:]
+    ]
     assert {day: box.hours_measured(day) for day in expected.hours_awake} == expected.hours_awake
     assert box.hours_measured(date(2019, 12, 31)) == 24
     flagged = [str(day) for day, decision in expected.decisions if decision.flagged and day > LOCKDOWN]
