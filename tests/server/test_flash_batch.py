@@ -74,6 +74,8 @@ def test_a_list_of_ids_is_enough(tmp_path):
         ("id,meter\na,dnms baud=1\n", "dnms has no option 'baud'"),
         ("id,wifi,password\na,IoT,hush\n", "line 2: wifi: a WPA password has at least 8"),
         ("id,password\na,hush-hush\n", "line 2 has a WiFi password but no network"),
+        ("id,ntp\na,ntp://clock\n", "line 2: ntp_host: give only a host's name"),
+        ("id,name\na,bell\x07\n", "line 2: name: it must be one line of text"),
         ("id,ssid,wifi\na,x,y\n", "two columns for wifi"),
         ("id;battery_mah\na;3.400\n", "without a thousands separator"),
     ],

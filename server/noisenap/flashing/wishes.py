@@ -33,5 +33,7 @@ def make_wishes(given: Mapping[str, Any], source: str = "") -> Wishes:
         problem = error["msg"].removeprefix("Value error, ")
         if field == "id":
             problem = "it needs 1 to 64 letters, digits, - or _, and starts with a letter or digit"
+        elif error["type"] == "string_pattern_mismatch":
+            problem = "it must be one line of text, with no control character"
         raise InputError(": ".join(filter(None, (source, field, problem))), field) from None
     return Wishes(sensor.id, sensor.model_dump(include=set(details)), changes_from_text(given, source))

@@ -33,8 +33,25 @@ _CHOICES: dict[str, Any] = {
     "power_active_low": (False, True),
 }
 
-Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]{0,251}[A-Za-z0-9])?$")]
+
+def _matching(pattern: str, problem: str) -> AfterValidator:
+    """Unlike `Field(pattern=...)`, it says what is wrong in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(problem)
+        return text
+
+    return AfterValidator(check)
+
+
+Host = Annotated[
+    str,
+    _matching(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,251}[A-Za-z0-9])?", "give only a host's name or IPv4 address"),
+]
 Port = Annotated[int, Field(ge=1, le=65_535)]
+Typed = Annotated[str, _matching(r"[^\x00-\x1f\x7f]*", "it must have no tab, line break or other control character")]
+Country = Annotated[str, _matching("[A-Z]{2}", "give two capital letters, such as ES")]
 
 
 def ca_as_der(pem: str) -> bytes:
@@ -74,8 +91,8 @@ def _known_meter(meter: dict[str, Any]) -> dict[str, Any]:
 
 
 def _network_name(ssid: str) -> str:
-    if len(ssid.encode()) > 32:
-        raise ValueError("a network's name has at most 32 bytes")
+    if not 0 < len(ssid.encode()) <= 32:
+        raise ValueError("a network's name has at least 1 and at most 32 bytes")
     return ssid
 
 
@@ -85,9 +102,9 @@ Meter = Annotated[dict[Word, StrictBool | StrictInt | StrictFloat | Word], After
 class Wifi(Record):
     """A 2.4 GHz network that is open or has a shared key."""
 
-    ssid: Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$"), AfterValidator(_network_name)]
-    password: str = Field(max_length=64, pattern=r"^[^\x00-\x1f\x7f]*$", repr=False, description="Empty if it is open.")
-    country: str | None = Field(None, pattern=r"^[A-Z]{2}$", description="Outside the US it opens channels 12 and 13.")
+    ssid: Annotated[Typed, AfterValidator(_network_name)]
+    password: Typed = Field(max_length=64, repr=False, description="Empty if it is open.")
+    country: Country | None = Field(None, description="Outside the US it opens channels 12 and 13.")
 
     @model_validator(mode="after")
     def _long_enough(self) -> Self:
