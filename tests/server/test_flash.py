@@ -151,6 +151,16 @@ def test_a_flashed_board_boots_and_is_updated_over_tls(plug, flash, server):
     assert (board.files / "b.bin").read_bytes() == BUNDLE.packed
 
 
+def test_a_sensor_is_flashed_again_while_it_runs(plug, flash, server):
+    board = plug()
+    flash(board, "busy")
+    wait_for(lambda: "reset" in board.notes)
+    board.power_cycle()
+    wait_for(lambda: server.api.get("/sensors/busy/updates").json()["running_build"])
+    flash(board, "busy", meter="dnms")
+    assert settings_of(board)["meter"] == {"type": "dnms"} and (board.files / "data/clock").exists()
+
+
 def test_a_bare_interpreter_passes_the_network_steps(plug, flash):
     flashed = flash(plug(MICROPYPATH=":.frozen"), "bare", self_test=True, connection={"board": "pico-w"})
     assert (results(flashed)["meter"], results(flashed)["receipt"]) == ("failed", "ok")

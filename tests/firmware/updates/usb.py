@@ -1,10 +1,13 @@
 """Boards on a USB cable: the MicroPython interpreter, or a bootloader, at the far end of a pty."""
 
+import contextlib
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
+import tempfile
 import threading
 import tty
 from pathlib import Path
@@ -76,6 +79,7 @@ class UsbBoard:
         self._start("exec(open('main.py').read())")
 
     def _start(self, then=""):
+        self._is_busy = bool(then)
         ends = dict.fromkeys(("stdin", "stdout", "stderr"), self._console)
         command = [program("micropython"), "-X", "heapsize=200K", "-i", "-c", f"import machine\n{then}"]
         self._process = subprocess.Popen(command, cwd=self.files, env=self._environment, **ends)
@@ -108,7 +112,11 @@ class UsbBoard:
         if self._platform == "esp32" and self._process and data.startswith(b"\xc0\x00\x08"):
             # esptool's reset, which a pty cannot carry.
             self._stop()
-        if self._process:
+        if self._process and self._is_busy and b"\x03" in data:
+            # A board hears Ctrl-C while its program runs. The interpreter needs the signal.
+            self._is_busy = False
+            self._process.send_signal(signal.SIGINT)
+        elif self._process:
             os.write(self._inner, self.corrupt(data))
         elif self._platform == "esp32" and data == b"\x03" and self.bootloader.flash[0x1000] == 0xE9:
             self._boot_image(bytes(self.bootloader.flash[0x1000 : 0x1000 + len(ESP32_IMAGE)]))
@@ -123,3 +131,12 @@ class UsbBoard:
             if image.stat().st_size:
                 self._boot_image(image.read_bytes())
                 (self.drive / "INFO_UF2.TXT").unlink()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        bare = UsbBoard(Path(scratch), MICROPYPATH=":.frozen")
+        print(bare.port, flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.pause()
+        bare.unplug()

@@ -37,6 +37,7 @@ def reset_cause():
 
 
 lightsleep = time.sleep_ms
+mem32 = {0x40058000: 1 << 30}
 
 
 class Pin:
