@@ -107,12 +107,14 @@ def _within(sensor: Sensor, query: LevelQuery) -> tuple[ColumnElement[bool], ...
 
 def _next_span(db: Connection, sensor: Sensor, query: LevelQuery) -> tuple[int, int] | None:
     stored = select(hours.c.hour, hours.c.step).where(*_within(sensor, query)).order_by(hours.c.hour).limit(1)
-    if not (first := db.execute(stored).first()):
+    last_hour = select(func.max(hours.c.hour)).where(*_within(sensor, query)).correlate(None).scalar_subquery()
+    if not (first := db.execute(stored.add_columns(last_hour.label("last_hour"))).first()):
         return None
     start = max(first.hour * 3600, query.start or 0)
     step = query.step_s or first.step
     # A piece ends between two steps, so that no step is split over two of them.
-    edges, _ = wall_blocks(start + _PIECE_S, start + _PIECE_S + 2 * step + 3600, sensor.timezone, step)
+    reach = min(start + _PIECE_S, (first.last_hour + 1) * 3600)
+    edges, _ = wall_blocks(reach, reach + 2 * step + 3600, sensor.timezone, step)
     end = int(edges[1]) if query.end is None else min(int(edges[1]), query.end)
     if query.step_s is None:
         other = db.execute(stored.where(hours.c.step != step, hours.c.hour <= end // 3600)).first()
