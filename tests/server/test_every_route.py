@@ -89,12 +89,15 @@ def real_value(parameter):
 
 
 def requests(app):
-    found = [
-        (method.upper(), re.sub(r"{(\w+)}", lambda name: real_value(name[1]), path))
+    """The documented query parameters, by method and path."""
+    found = {
+        (method.upper(), re.sub(r"{(\w+)}", lambda name: real_value(name[1]), path)): [
+            parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "query"
+        ]
         for path, methods in app.openapi()["paths"].items()
-        for method in methods
+        for method, operation in methods.items()
         if path.startswith(API_PREFIX)
-    ]
+    }
     assert len(found) > 60
     return found
 
@@ -117,11 +120,20 @@ def test_a_read_only_token_reads_everything_and_changes_nothing(app):
         token = admin.post(f"{API_PREFIX}/tokens", json={"name": "reader"}).json()["token"]
     before = everything()
     with client(app, token) as reader:
-        for method, path in requests(app):
-            query = {"sensor": ["library", "empty"], "blocks": [16, 17], "from": "2026-01-05", "to": "2026-01-07"}
-            response = reader.request(method, path, params={**query, "threshold": 70})
+        query = {"sensor": ["library", "empty"], "blocks": [16, 17], "from": "2026-01-05", "to": "2026-01-07"}
+        query["threshold"] = 70
+        for (method, path), names in requests(app).items():
+            response = reader.request(method, path, params={name: query[name] for name in names if name in query})
             assert response.status_code == (200 if method == "GET" else 403), (method, path, response.text)
     assert everything() == before
+
+
+def test_every_route_refuses_a_misspelt_parameter_and_lists_those_that_it_documents(app):
+    with client(app, TOKEN) as admin:
+        for (method, path), names in requests(app).items():
+            response = admin.request(method, path, params={"strat": "2026-01-05"})
+            assert response.status_code == 422, (method, path)
+            assert set(response.json()["detail"].partition("; use ")[2].split(", ")) == set(names or ["none"]), path
 
 
 def test_schemathesis_finds_no_server_error(app):

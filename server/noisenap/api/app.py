@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 
 from noisenap.api import liveness, routes
 from noisenap.api.gate import API_PREFIX, Gate
+from noisenap.api.parameters import only_known_parameters
 from noisenap.api.problems import Problem, handle_errors
 from noisenap.store import Site
 
@@ -31,7 +32,8 @@ def create_api(site: Site) -> FastAPI:
         app.include_router(
             importlib.import_module(f"{routes.__name__}.{module.name}").router,
             prefix=API_PREFIX,
-            dependencies=[Depends(HTTPBearer(auto_error=False))],  # only describes the gate in OpenAPI
+            # HTTPBearer only describes the gate in OpenAPI.
+            dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(only_known_parameters)],
             responses={"4XX": {"model": Problem}},
         )
     return app

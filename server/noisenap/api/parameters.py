@@ -1,4 +1,4 @@
-"""Refusing a misspelt query parameter, where ignoring it would do harm: `dry-run` would store a file."""
+"""Refusing a misspelt query parameter. Ignored, `start` would give another span's Lden and `dry-run` store a file."""
 
 from collections.abc import Iterator
 

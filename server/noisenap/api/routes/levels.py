@@ -8,7 +8,6 @@ from starlette.datastructures import UploadFile
 
 from noisenap.api.context import CurrentAuthor, CurrentSensor, CurrentSite
 from noisenap.api.paging import Page, page_of
-from noisenap.api.parameters import only_known_parameters
 from noisenap.api.spans import From, To
 from noisenap.figures import SensorLevel, list_levels
 from noisenap.figures.history import Format, LevelQuery
@@ -142,7 +141,6 @@ def export_sensors(
 @router.post(
     "/sensors/{id}/import",
     openapi_extra={"requestBody": {"required": True, "content": _FILE_BODIES}},
-    dependencies=[Depends(only_known_parameters)],
 )
 def import_levels(
     site: CurrentSite,
