@@ -71,19 +71,21 @@ def check_ins(port: int, password: str, ids: Sequence[str], start: int, at_once:
     """Each sensor makes a whole check-in on a connection of its own. Returns the seconds until the last is done."""
     waiting = iter(zip(ids, hourly_messages(ids, start), strict=True))
     selector, started = selectors.DefaultSelector(), time.perf_counter()
-    left = len(ids)
+    left, unanswered = len(ids), set()
     while left:
         # A few at a time, so that the broker's listen backlog does not overflow and stall a connect for a second.
-        for name, levels in itertools.islice(waiting, min(50, at_once - len(selector.get_map()))):
+        for name, levels in itertools.islice(waiting, min(80 - len(unanswered), at_once - len(selector.get_map()))):
             connection = socket.create_connection(("127.0.0.1", port))
             # Closing with a reset leaves no port in TIME_WAIT; one address has too few for a large fleet.
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             steps = _check_in(connection, name, password, levels)
             next(steps)
             selector.register(connection, selectors.EVENT_READ, steps)
+            unanswered.add(connection)
         events = selector.select(120)
         assert events, f"{left} sensors got no answer"
         for key, _ in events:
+            unanswered.discard(key.fileobj)
             if next(key.data, "done"):
                 selector.unregister(key.fileobj)
                 key.fileobj.close()  # pyright: ignore
