@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed, parallel_config
+from scipy.stats import sem
 
 from noisenap_analysis.files import ReadOptions, read_levels
 from noisenap_analysis.search import Masks, paper_schedule
@@ -19,7 +21,7 @@ from noisenap_analysis.series import Calendar
 from noisenap_analysis.studies.noise import instance
 
 SITE = Path(__file__).parents[2] / "shared/data/noise/barcelona__728-general-mitre.csv"
-OUR_SEEDS = 20
+OUR_SEEDS = 100
 
 
 def fitness(areas: Any, day_types: Any, mask: Masks, starts: int, seed: int) -> float:
@@ -63,21 +65,23 @@ def noisenap(areas: Any, day_types: Any, seed: int) -> tuple[Masks, float]:
 
 
 def measure(run: Callable[..., tuple[Masks, float]], areas: Any, day_types: Any, seeds: int) -> Any:
-    """Seeds x (CPU seconds, the run's own fitness, its fitness by one common judge, blocks)."""
-    rows = []
-    for seed in range(seeds):
-        started = time.process_time()
-        mask, cost = run(areas, day_types, seed)
-        rows.append((time.process_time() - started, cost, fitness(areas, day_types, mask, 100, 999), mask.sum()))
-    return np.array(rows)
+    """Seeds x (CPU seconds, the run's own fitness, its fitness by one common judge, blocks), on a thread each."""
+    with parallel_config("loky", inner_max_num_threads=1):
+        return np.array(Parallel(-1)(delayed(_one)(run, areas, day_types, seed) for seed in range(seeds)))
+
+
+def _one(run: Callable[..., tuple[Masks, float]], areas: Any, day_types: Any, seed: int) -> tuple[float, ...]:
+    noisenap(areas, day_types, seed)  # so that neither side pays for loading code
+    fitness(areas, day_types, np.ones(48, dtype=bool), 1, 0)
+    started = time.process_time()
+    mask, cost = run(areas, day_types, seed)
+    return time.process_time() - started, cost, fitness(areas, day_types, mask, 100, 999), mask.sum()
 
 
 def main() -> None:
     """Print the comparison."""
-    from threadpoolctl import threadpool_limits
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="runs of plain DEAP, each near a minute")
+    parser.add_argument("--seeds", type=int, default=16, help="runs of plain DEAP, each near a minute")
     seeds = parser.parse_args().seeds
     if not SITE.exists():
         print(f"Skipped: {SITE} is not here.")
@@ -85,14 +89,13 @@ def main() -> None:
     site = instance(read_levels(SITE, ReadOptions("Europe/Madrid")).series, Calendar("ES-CT"), date(2018, 2, 22))
     halves = np.random.default_rng(0).normal(0, 0.35, (64, 24, 1)) * [1, -1]
     areas, day_types = (site.areas[:64, :, None] / 2 + halves).reshape(64, 48), site.day_types[:64]
-    measure(noisenap, areas, day_types, 1)
-    with threadpool_limits(1):
-        ours, plain = measure(noisenap, areas, day_types, OUR_SEEDS), measure(plain_deap, areas, day_types, seeds)
-    print("| | Seeds | CPU s a run | Own fitness (range) | Rescored, 100 starts (range) | Blocks | Speed |")
+    ours, plain = measure(noisenap, areas, day_types, OUR_SEEDS), measure(plain_deap, areas, day_types, seeds)
+    print("Fitness is a cost, as a mean with its standard error. One wrong day adds 0.0156.\n")
+    print("| | Seeds | CPU s a run | Own fitness | Rescored, 100 starts | Blocks | Speed |")
     print("|---|---|---|---|---|---|---|")
     for name, rows in (("DEAP and scikit-learn", plain), ("noisenap", ours)):
         seconds, own, judged, blocks = rows.T
-        scores = " | ".join(f"{values.mean():.3f} ({values.min():.3f}-{values.max():.3f})" for values in (own, judged))
+        scores = " | ".join(f"{values.mean():.4f} ± {sem(values):.4f}" for values in (own, judged))
         speed = plain[:, 0].mean() / seconds.mean()
         print(f"| {name} | {len(rows)} | {seconds.mean():.2f} | {scores} | {blocks.mean():.1f} | {speed:.0f}x |")
 
