@@ -39,13 +39,13 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def _peer_load(path: Path) -> Any:
-    import noisemonitor
+    import noisemonitor  # pyright: ignore[reportMissingImports]
 
     return noisemonitor.load(str(path), datetimeindex=0, valueindexes=1)
 
 
 def _peer_figures(table: Any) -> tuple[dict[str, float], Any]:
-    from noisemonitor import summary
+    from noisemonitor import summary  # pyright: ignore[reportMissingImports]
 
     whole = {**summary.leq(table, 0, 24).iloc[0], **summary.lden(table).iloc[0]}
     return whole, summary.periodic(table, "D", values=True)

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-import plotly.graph_objects as go
+import plotly.graph_objects as go  # pyright: ignore[reportMissingImports]
 from fastapi.testclient import TestClient
 from playwright.sync_api import BrowserContext
 

@@ -52,7 +52,8 @@ def fill(folder: Path, days: int, others: int) -> Site:
     sensor.live(days - 28, at_once=180)
     with site.database.write() as db:
         for number in range(others):
-            new = NewSensor(id=f"s{number}", timezone=ZONE, latitude=41 + number / 1e5, longitude=2 + number % 97 / 1e3)
+            place = {"timezone": ZONE, "latitude": 41 + number / 1e5, "longitude": 2 + number % 97 / 1e3}
+            new = NewSensor.model_validate({"id": f"s{number}", **place})
             add_sensor(db, new, site.author("benchmark"))
     levels = {"runs": [{"start": sound.end - 3600, "leq": sound.leq_db[-60:].tolist()}]}
     status = {"time": sound.end, "next_checkin": int(time.time()) + 3600, "battery_v": 3.9}
