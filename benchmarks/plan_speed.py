@@ -1,20 +1,17 @@
-"""CPU time of planning and estimating, on simulated minutes built from a real site's hours.
+"""CPU time of planning and estimating on one thread, on simulated minutes built from a real site's hours.
 
 No peer derives a duty cycle from data. The baseline for a plan is scikit-learn's forward selection of as many blocks
 by a cross-validated regression of Lden; that for estimates, its iterative imputer filling the sleeping blocks.
 """
 
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from collections.abc import Callable
 from datetime import date
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.replay_sites import in_blocks, sites
 from noisenap_analysis.estimation import complete_days
@@ -34,9 +31,10 @@ from noisenap_analysis.series import Series, daily_curves, energy_mean
 def cpu_s(work: Callable[[], object], repeats: int = 3) -> float:
     times = []
     for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
+        with threadpool_limits(1):
+            start = time.process_time()
+            work()
+            times.append(time.process_time() - start)
     return min(times)
 
 
@@ -57,17 +55,6 @@ def imputation(training: Series, asleep: Series) -> None:
     curves = daily_curves(training, 30)
     with warnings.catch_warnings(action="ignore"):
         IterativeImputer().fit(curves.leq_db[complete_days(curves)]).transform(daily_curves(asleep, 30).leq_db)
-
-
-def whole_command_s(series: Series) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        path, present = Path(folder, "levels.csv"), ~np.isnan(series.leq_db)
-        rows = zip(series.instants[present].astype("datetime64[s]"), series.leq_db[present], strict=True)
-        path.write_text("timestamp,laeq\n" + "".join(f"{stamp}Z,{level:.1f}\n" for stamp, level in rows))
-        command = ["plan", str(path), "--timezone", series.zone, "--holidays", "ES-CT"]
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "noisenap", *command], check=True, capture_output=True)
-        return time.perf_counter() - start
 
 
 def main() -> None:
@@ -101,7 +88,6 @@ def main() -> None:
         own_s, peer_s = cpu_s(ours), peer and cpu_s(peer, 2)
         beside = f"{peer_s * 1000:,.0f} ms | {peer_s / own_s:.1f}x" if peer_s else "- | -"
         print(f"| {case} | {own_s * 1000:,.0f} ms | {beside} |", flush=True)
-    print(f"| `noisenap plan` on nine weeks of minutes, wall time | {whole_command_s(weeks) * 1000:,.0f} ms | - | - |")
 
 
 if __name__ == "__main__":
