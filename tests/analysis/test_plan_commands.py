@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from importlib.metadata import version
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -54,6 +55,23 @@ def test_from_a_file_to_a_plan_to_estimates(levels, tmp_path):
     assert {"day_type", "calendar_type", "leq", "lden", "lden_low", "lden_high", "lnight"} < set(estimates["days"][0])
     assert estimates["span"]["lden"] == pytest.approx(true_levels(truth, range(35, 49))["lden"], abs=0.4)
     assert "90% interval" in run("estimate", path, awake)
+
+
+@pytest.mark.parametrize("columns", [80, 40])
+def test_a_narrow_terminal_loses_no_figure(saved, tmp_path, monkeypatch, capsys, columns):
+    arguments = ["estimate", str(saved), str(write(asleep(street(3), usual_plan()), tmp_path / "awake.csv"))]
+    piped = run(*arguments)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", str(columns))
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")  # no bold
+    build_app()(arguments, standalone_mode=False)
+    shown = capsys.readouterr().out
+    assert {word for word in piped.split() if "─" not in word} <= set(shown.split())
+    assert shown.count("─") <= 80
+
+
+def test_the_version():
+    assert run("--version") == f"noisenap {version('noisenap')}\n"
 
 
 def test_the_options_reach_the_plan(levels, tmp_path):

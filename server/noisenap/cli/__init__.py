@@ -4,11 +4,26 @@ import importlib
 import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
 from noisenap.cli import commands
 from noisenap_analysis.errors import InputError
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"noisenap {version('noisenap')}")
+        raise typer.Exit
+
+
+def _common_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def build_app() -> typer.Typer:
@@ -20,7 +35,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,  # rich's help alone would take longer to load than everything else
         pretty_exceptions_enable=False,  # its tracebacks print local variables, tokens among them
     )
-    app.callback()(lambda: None)
+    app.callback()(_common_options)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app

@@ -46,9 +46,11 @@ def estimate(
     if as_json:
         print_json({"span": span.model_dump(mode="json"), "days": [day.model_dump(mode="json") for day in days]})
         return
-    rows = [(day.date, *_cells(day), f"{day.day_type}, not {day.calendar_type}" if day.unusual else "") for day in days]
-    headings = ("", "Leq", "Lday", "Levening", "Lnight", "Lden", "Measured", "Sounded")
-    print_table(headings, [*rows, ("Whole span", *_cells(span), "")], "dB(A); a range is an estimate's 90% interval")
+    rows = [*((day.date, *_cells(day)) for day in days), ("Whole span", *_cells(span))]
+    headings = ("", "Leq", "Lday", "Levening", "Lnight", "Lden", "Measured")
+    print_table(headings, rows, "dB(A); a range is an estimate's 90% interval")
+    if unusual := [f"{day.date} ({day.day_type}, not {day.calendar_type})" for day in days if day.unusual]:
+        print(f"\nSounded like another type of day: {', '.join(unusual)}.")
     print(
         f"\nDays measured: {span.measured_days}; estimated: {span.estimated_days}; unknown: {span.unknown_days}; "
         f"audits used: {span.audit_days}.\nAn estimate cannot show or rule out a loud event while the sensor slept."
