@@ -242,13 +242,14 @@ def test_a_damaged_copy_is_noticed_and_never_run(plug, flash, server):
     assert not list(board.files.iterdir()) and server.api.get("/sensors/damaged").status_code == 404
 
 
-def test_the_self_test_names_a_dead_meter_and_a_wrong_password(plug, flash):
+def test_the_self_test_names_a_dead_meter_and_a_wrong_password(plug, flash, capsys):
     flashed = flash(plug(NO_METER="1"), "faulty", self_test=True, wifi_password="not the password")
     assert not flashed.passed
     assert [(check["step"], check["detail"]) for check in flashed.checks if check["result"] == "failed"] == [
         ("meter", "meter-no-answer"),
         ("wifi", "wrong password"),
     ]
+    assert "meter-no-answer: check its wiring" in capsys.readouterr().out
 
 
 def test_the_self_test_refuses_a_broker_that_the_ca_did_not_sign(plug, flash):

@@ -176,6 +176,7 @@ def test_the_real_server_plans_a_plain_client_and_the_commands_drive_its_schedul
         return done.stdout
 
     password = served.add_sensor("sleeper")
+    assert "No verdict yet" in run("show", "sleeper")
     served.api.patch("/sensors/sleeper/schedule/settings", json=HOURLY | {"learning_days": 14})
     with PlainSensor(served.mqtt_port, "sleeper", password) as sensor:
         for day, levels in enumerate(street(days=14).leq_db.reshape(14, -1).tolist()):

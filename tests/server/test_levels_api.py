@@ -402,6 +402,15 @@ def test_the_import_and_export_commands(served, tmp_path):
     )
 
 
+@pytest.mark.parametrize("form", ["csv", "json", "parquet"])
+def test_an_export_without_levels_says_so(served, tmp_path, form):
+    served.add_sensor(sensor := f"sparse-{form}")
+    served.api.post(f"/sensors/{sensor}/import", content=level_file(days=1, step=3600)).raise_for_status()
+    for since, is_empty in (("2025-09-08T23:00", False), ("2025-09-09", True)):
+        done = served.cli("export", sensor, "--from", since, "--out", tmp_path / f"levels.{form}")
+        assert (done.returncode, "no levels" in done.stderr) == (0, is_empty)
+
+
 def test_the_guides_examples_each_get_the_week(served, tmp_path):
     served.add_sensor("guide")
     served.api.post("/sensors/guide/import", content=level_file(days=9, step=3600)).raise_for_status()

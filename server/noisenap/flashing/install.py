@@ -24,6 +24,18 @@ _DEFAULTS = {"meter": {"type": "pcb-artists"}, "ntp_host": "pool.ntp.org"}
 # A Pico W can always read its own supply. An ESP32's battery pin depends on the board.
 _BATTERIES = {"pico-w": {"pin": 29, "divider": 3.0}}
 _READINGS = "data"
+_METER_FAULTS = {
+    "meter-no-answer": "check its wiring, power, address and baud rate, and that --meter names its type",
+    "meter-absurd": "it gave a level under 15 or over 140 dB",
+    "meter-flat": "its level does not move; check the microphone and its data wire",
+    "meter-gaps": "it measured under 90% of the time",
+    "meter-garbled": "its answers have bad checksums; check the cable",
+    "meter-restarted": "it keeps losing its settings; check its supply",
+    "meter-not-ready": "it does not finish its sums",
+    "meter-unknown-device": "something else has its address",
+    "meter-refused": "it does not have that register or function",
+    "meter-setup": "the board does not accept one of its pins or options, or lacks the memory",
+}
 _SELF_TEST_SILENCE_S = 150
 # An interpreter on a pty is not reset, and may still hold the modules of an earlier test.
 _SELF_TEST = f"""
@@ -146,7 +158,8 @@ class Flasher:
             # An ESP32's WiFi driver writes its own log between our lines.
             with contextlib.suppress(ValueError):
                 checks.append(check := json.loads(line[line.index('{"') :]))
-                self._say(f"  {check['step']:<8}{check['result']:<8}{check['detail']}")
+                meaning = f": {_METER_FAULTS[check['detail']]}" if check["detail"] in _METER_FAULTS else ""
+                self._say(f"  {check['step']:<8}{check['result']:<8}{check['detail']}{meaning}")
 
         self._say("Self-test")
         repl.run(_SELF_TEST, _SELF_TEST_SILENCE_S, note)

@@ -54,3 +54,15 @@ def export(
                     file.writelines(response.iter_bytes())
                 partial.replace(out)
             progress(f"Wrote {out.stat().st_size:,} bytes to {out}.")
+            if not _has_levels(out, chosen):
+                progress("It holds no levels: none is stored for that time.")
+
+
+def _has_levels(path: Path, form: str) -> bool:
+    if form == "parquet":
+        import pyarrow.parquet as pq
+
+        return pq.read_metadata(path).num_rows > 0
+    with path.open("rb") as file:
+        file.readline()  # the headings, or JSON's opening bracket
+        return file.readline().strip() not in (b"", b"]")

@@ -129,4 +129,8 @@ def _show(sensors: "list[Wishes]", as_json: bool) -> None:
         print_json({"sensors": shown})
     else:
         headings = list(dict.fromkeys(name for each in shown for name in each))
-        print_table(headings, [[str(each.get(name, "-")) for name in headings] for each in shown])
+        print_table(headings, [[_plain(each.get(name, "-")) for name in headings] for each in shown])
+
+
+def _plain(value: Any) -> str:
+    return " ".join(f"{name}={part}" for name, part in value.items()) if isinstance(value, dict) else str(value)

@@ -40,6 +40,10 @@ def import_levels(
         return
     print(
         f"{'Would add' if dry_run else 'Added'} {done['added']:,} minutes to {sensor_id}, between {done['start']} and "
-        f"{done['end']}, at a step of {done['step_s']} s. Stored already: {done['unchanged']:,} alike and "
-        f"{done['conflicting']:,} different, of which {done['overwritten']:,} {'to be ' if dry_run else ''}overwritten."
+        f"{done['end']}, at a step of {done['step_s']} s."
     )
+    if done["unchanged"] or done["conflicting"]:
+        print(
+            f"Stored already: {done['unchanged']:,} alike and {done['conflicting']:,} different, "
+            f"of which {done['overwritten']:,} {'to be ' if dry_run else ''}overwritten."
+        )

@@ -23,6 +23,7 @@ ReasonOption = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for
 
 _POLL_S = 0.2
 _PATIENCE_S = 30
+_NO_VERDICT = "No verdict yet. One comes after each day of levels, and some seconds after an import."
 
 
 @group.command()
@@ -220,7 +221,7 @@ def _report(schedule: Json, as_json: bool) -> None:
         "Provisional": schedule["provisional"] and "not learnt by this sensor, so that quality may not hold here",
         "Full days": _full_days(schedule["full_days"], schedule["reviewed_through"] or ""),
         "Latest Lden": latest and _lden(latest),
-        "Planner": schedule["withheld"] or schedule["verdict"],
+        "Planner": schedule["withheld"] or schedule["verdict"] or _NO_VERDICT,
         "Notice": schedule["notice"],
     }
     for name, text in lines.items():
