@@ -24,7 +24,7 @@ from noisenap_analysis.series import DAY_TYPES, Calendar, Series, local_date
 PLAN_EXCESS_DAYS = 40
 LONGEST_SPAN_DAYS = 40 * 366
 
-_FIELDS = [f"{name}{end}" for end in ("", "_low", "_high") for name in INDICATORS]
+FIGURES = [f"{name}{end}" for end in ("", "_low", "_high") for name in INDICATORS]
 
 
 def estimate_days(
@@ -34,13 +34,15 @@ def estimate_days(
     last: date | None = None,
     calendar: Calendar | None = None,
     periods: Periods | None = None,
+    unfit: DateSpans = (),
 ) -> list[DayEstimate]:
     """Every local date from `first` to `last`, by default the series' own, from whatever was measured.
 
     `plans` is one plan, or each with the date from which it was in force; the earliest also serves earlier dates.
-    A day leans on the CONTEXT_DAYS before and after it, so give those too where they exist.
+    A day leans on the CONTEXT_DAYS before and after it, so give those too where they exist. Nothing is
+    estimated on `unfit` dates, on which the plan in force was of another place.
     """
-    return _days(list(stretches(plans, series, *_dates(series, first, last), calendar, periods)))
+    return _days(list(stretches(plans, series, *_dates(series, first, last), calendar, periods, unfit)))
 
 
 def estimate_span(
@@ -68,10 +70,11 @@ def estimate_span_and_days(
     calendar: Calendar | None = None,
     periods: Periods | None = None,
     watched: DateSpans = (),
+    unfit: DateSpans = (),
 ) -> tuple[SpanEstimate, list[DayEstimate]]:
     """Both, for little more than the cost of one."""
     first, last = _dates(series, first, last)
-    found = list(stretches(plans, series, first, last, calendar, periods))
+    found = list(stretches(plans, series, first, last, calendar, periods, unfit))
     return _span(found, first, last, list(watched)), _days(found)
 
 
@@ -84,7 +87,7 @@ def _days(found: list[Stretch]) -> list[DayEstimate]:
         chances = stretch.evidence.day_types()
         columns = (
             stretch.curves.dates,
-            stretch.heard,
+            stretch.heard & ~stretch.unfit,
             stretch.known & ~stretch.measured,
             (stretch.curves.measured_s.sum(axis=1) / np.maximum(stretch.curves.duration_s.sum(axis=1), 1)).round(4),
             chances.argmax(axis=1),
@@ -141,7 +144,7 @@ def _span(found: list[Stretch], first: date, last: date, watched: list[tuple[dat
 
 
 def _named(figures: list[float]) -> dict[str, Any]:
-    return {name: value for name, value in zip(_FIELDS, figures, strict=True) if not math.isnan(value)}
+    return {name: value for name, value in zip(FIGURES, figures, strict=True) if not math.isnan(value)}
 
 
 def _dates(series: Series, first: date | None, last: date | None) -> tuple[date, date]:

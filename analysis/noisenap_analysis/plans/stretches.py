@@ -34,7 +34,10 @@ Plans = Plan | Sequence[tuple[date, Plan]]
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """The dates on which one plan was in force, with their context on either side."""
+    """The dates on which one plan was in force, with their context on either side.
+
+    Where the plan is `unfit`, as after a move, a day has figures only if it was measured.
+    """
 
     plan: Plan
     curves: DailyCurves
@@ -42,6 +45,7 @@ class Stretch:
     periods: Periods
     in_force: NDArray[np.bool_]
     wanted: NDArray[np.bool_]
+    unfit: NDArray[np.bool_]
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -57,7 +61,8 @@ class Stretch:
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:
-        return np.convolve(self.heard, np.ones(2 * REACH_DAYS + 1), "same") > 0
+        near = np.convolve(self.heard & ~self.unfit, np.ones(2 * REACH_DAYS + 1), "same") > 0
+        return np.where(self.unfit, self.measured, near)
 
     @cached_property
     def measured(self) -> NDArray[np.bool_]:
@@ -75,7 +80,7 @@ class Stretch:
         """On full days that the plan has not learnt from: the exposure that sleeping would have missed, and given."""
         dates, trained = self.curves.dates, self.plan.trained
         seen = within(dates, [] if self.plan.provisional else [(trained.first, trained.last)])
-        audits = self.in_force & complete_days(self.curves) & ~seen & ~within(dates, watched)
+        audits = self.in_force & complete_days(self.curves) & ~seen & ~self.unfit & ~within(dates, watched)
         if not audits.any():
             return np.zeros((0, 3)), np.zeros((0, 3))
         awake = np.isin(np.arange(self.curves.leq_db.shape[1]), self.plan.blocks)
@@ -84,12 +89,19 @@ class Stretch:
 
 
 def stretches(
-    plans: Plans, series: Series, first: date, last: date, calendar: Calendar | None, periods: Periods | None
+    plans: Plans,
+    series: Series,
+    first: date,
+    last: date,
+    calendar: Calendar | None,
+    periods: Periods | None,
+    unfit: DateSpans = (),
 ) -> Iterator[Stretch]:
     """One for each plan that was in force between the dates."""
     dated = [(first, plans)] if isinstance(plans, Plan) else sorted(plans, key=lambda pair: pair[0])
     if not dated:
         raise InputError("there is no plan to estimate with")
+    unfit = list(unfit)
     starts = [date.min, *(start for start, _ in dated[1:])]
     ends = [*(start - timedelta(days=1) for start in starts[1:]), date.max]
     context, periods = timedelta(days=CONTEXT_DAYS), periods or dated[-1][1].periods
@@ -99,8 +111,8 @@ def stretches(
         if wanted[0] <= wanted[1]:
             curves = plan_curves(plan, between_dates(series, wanted[0] - context, wanted[1] + context))
             kinds = day_kinds(curves.dates, calendar or plan.calendar)
-            in_force = within(curves.dates, [(start, end)])
-            yield Stretch(plan, curves, kinds, periods, in_force, within(curves.dates, [wanted]))
+            masks = (within(curves.dates, spans) for spans in ([(start, end)], [wanted], unfit))
+            yield Stretch(plan, curves, kinds, periods, *masks)
 
 
 def plan_curves(plan: Plan, series: Series) -> DailyCurves:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from sqlalchemy import Connection, select
 
 from noisenap.alerts.health import SensorHealth
 from noisenap.figures import sensor_indicators, sensor_limits
+from noisenap.schedules.states import LatestDay
 from noisenap.sensors import Sensor
 from noisenap.store import among, upsert
 from noisenap.store.tables.alerts import day_checks
@@ -43,7 +44,7 @@ def check_days(db: Connection, fleet: Sequence[tuple[Sensor, SensorHealth]], now
         if last and basis != before.basis:
             findings = list(before.findings)
             for day in _days_to_judge(before, last, local_date(now, sensor.timezone)):
-                findings.append(_judge(db, sensor, day, findings[-1]))
+                findings.append(_judge(db, sensor, day, findings[-1], health.schedule.latest_day))
             checks[sensor.key] = DayCheck(findings[1:] or [{}], basis, before.basis)
     return checks
 
@@ -74,9 +75,15 @@ def _day_of(text: str) -> date:
     return date.fromisoformat(re.findall(r"\d{4}-\d\d-\d\d", text)[0])
 
 
-def _judge(db: Connection, sensor: Sensor, day: date, before: dict[str, str]) -> dict[str, str]:
+def _judge(
+    db: Connection, sensor: Sensor, day: date, before: dict[str, str], listed: LatestDay | None
+) -> dict[str, str]:
     start, end = day_start(day, sensor.timezone), day_start(day + timedelta(days=1), sensor.timezone)
     figures = sensor_indicators(db, sensor, start, end, with_estimate=bool(sensor.limits))
+    if (estimates := figures.estimate) and estimates.span.estimated and listed and listed.date == day:
+        # An estimate moves a little as levels come in, and an alert must quote the one that the fleet lists.
+        span = estimates.span.model_copy(update=listed.model_dump(include={"lden", "lden_low", "lden_high"}))
+        figures = replace(figures, estimate=estimates.model_copy(update={"span": span}))
     findings = {}
     if figures.stuck:
         findings["stuck"] = f"its level did not move on {day}; the microphone may be broken or wet"

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from noisenap.figures.indicators import described
 from noisenap.levels.logbook import Setup
+from noisenap.protocol import LATEST
 from noisenap.schedules.assessments import assess_sensor
 from noisenap.sensors import Sensor
 from noisenap_analysis.errors import InputError
@@ -51,6 +52,7 @@ def compare_sensors(
     end: int,
     periods: Periods | None = None,
     min_coverage: float = DEFAULT_MIN_COVERAGE,
+    now: int = LATEST,
 ) -> Comparison:
     """The sensors' figures side by side, in the order given."""
     if len(sensors) * (end - start) > MAX_SENSOR_DAYS * DAY_S:
@@ -59,7 +61,7 @@ def compare_sensors(
     for sensor in sensors:
         assessment, logbook = assess_sensor(db, sensor, start, end, periods, min_coverage)
         reference = assessment.series if reference is None else reference
-        figures = described(db, sensor, assessment, logbook)
+        figures = described(db, sensor, assessment, logbook, now=now)
         difference_db, shared_hours = _difference(assessment.series, reference)
         items.append(
             Compared(

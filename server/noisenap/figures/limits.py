@@ -1,7 +1,6 @@
 """A sensor's days against limits."""
 
 import datetime as dt
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -72,14 +71,16 @@ def _estimated(figures: SensorIndicators, measured: LimitDays) -> EstimatedLimit
         [getattr(part, name + end) for end in ("", "_low", "_high")] for part in (figures.estimate.span, *days)
     ]
     _, lows, highs = zip(*rows, strict=True)
-    overall, *judged = verdicts(
+    overall, *found = verdicts(
         lows, highs, measured.limit, figures.periods, measured.tolerance_db, figures.setup.floor_db
     )
-    counts = Counter(judged)
+    # Its neighbours give a day with no levels an estimate, but only its own can put it above or below a limit.
+    judged: list[Verdict] = [
+        verdict if day.coverage else "undetermined" for day, verdict in zip(days, found, strict=True)
+    ]
+    above, below = judged.count("above"), judged.count("below")
     shown = [
         EstimatedDay(day.date, *row, verdict=verdict) for day, row, verdict in zip(days, rows[1:], judged, strict=True)
     ]
     level, low, high = rows[0]
-    return EstimatedLimitDays(
-        level, low, high, overall, counts["above"], counts["below"], counts["undetermined"], shown
-    )
+    return EstimatedLimitDays(level, low, high, overall, above, below, len(unmeasured) - above - below, shown)

@@ -58,16 +58,23 @@ def stored_span(db: Connection, sensor: Sensor) -> tuple[int, int] | None:
     return None if first is None else (first * 3600, (last + 1) * 3600)
 
 
-def read_series(db: Connection, sensor: Sensor, start: int, end: int, fills_s: int | None = None) -> Series:
+def read_series(
+    db: Connection, sensor: Sensor, start: int, end: int, fills_s: int | None = None, spread: bool = False
+) -> Series:
     """The calibrated levels in `[start, end)` less the excluded ones, at the coarsest step of their sources.
 
     With `fills_s` they are for a model's blocks of that length: there are no maxima, and hours whose step is too
-    coarse to fill a block are taken as missing.
+    coarse to fill a block are taken as missing. With `spread` they stand for each block that they cover instead, which
+    keeps a day's energy but is nothing to learn a block's level from.
     """
     stored = read_hours(db, sensor, start, end)
     if fills_s:
         coarse = fills_s % np.maximum(stored.steps, 1) > 0
-        stored.steps[coarse] = stored.leq[coarse] = stored.lmax[:] = 0
+        stored.lmax[:] = 0
+        if spread:
+            stored.steps[coarse] = np.gcd(stored.steps[coarse], fills_s)
+        else:
+            stored.steps[coarse] = stored.leq[coarse] = 0
     return corrected(stored.minutes(sensor.timezone), stored.step(start, end), read_logbook(db, sensor), start, end)
 
 

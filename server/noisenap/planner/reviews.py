@@ -11,8 +11,9 @@ from noisenap.planner.due import PLANNER, last_change
 from noisenap.planner.origins import marked
 from noisenap.schedules.estimates import day_lden
 from noisenap.schedules.history import read_dates
+from noisenap.schedules.places import Places, read_places
 from noisenap.schedules.planning import changed_request
-from noisenap.schedules.plans import current_plan_id, get_plan, put_in_force, store_plan
+from noisenap.schedules.plans import fitting_plan, put_in_force, store_plan
 from noisenap.schedules.states import Findings, LatestDay, Mode, State, read_state, write_state
 from noisenap.schedules.versions import issue, refresh, renewal_time
 from noisenap.schedules.watch_dates import watched_dates
@@ -70,20 +71,25 @@ def decide(db: Connection, site: Site, sensor: Sensor, change: int) -> Review:
     if not changed and state.findings.reviewed_through == yesterday:
         return Review(change, progress, None, state.findings.latest_day)
 
-    plan = _plan_in_use(db, state)
+    places = read_places(db, sensor)
+    plan, (moved, _) = _plan_in_use(db, state, places), places.around(state.today)
 
     def read_levels(first: date, last: date) -> Series:
         # Once the blocks are settled, an import of coarser levels must not make the rest too coarse for them.
         block_minutes = state.wire.block_minutes if plan or state.mode == "manual" else None
-        return read_dates(db, sensor, min(max(first, progress.first), last), last, block_minutes)
+        return read_dates(db, sensor, min(max(first, progress.first, moved), last), last, block_minutes)
 
     decision = None
     if state.mode != "always-on":
         life = state.life
-        if changed and plan is None:  # an import or a new setting may be what a withheld plan was waiting for
+        # An import or a new setting may be what a withheld plan was waiting for, and a move ends the old plan's wait.
+        if plan is None and (changed or (state.mode == "auto" and state.wire.blocks)):
             life = life.model_copy(update={"next_plan": None})
         watched = watched_dates(db, sensor)
         decision = review(read_levels, progress.today, plan, life, _policy(state), sensor.day_calendar, watched)
+        if decision.action == "learn" and moved > progress.first:
+            reason = f"{decision.reason} It was moved on {moved}, so earlier days do not count."
+            decision = decision.model_copy(update={"reason": reason})
     return Review(change, progress, decision, day_lden(db, sensor, yesterday))
 
 
@@ -105,9 +111,10 @@ def carry_out(db: Connection, site: Site, state: State, found: Review) -> None:
             findings = _told(findings, decision, state.mode, progress.today)
         if findings.notice_since and (progress.today - findings.notice_since).days >= NOTICE_DAYS:
             findings = findings.model_copy(update={"notice": None, "notice_since": None})
-        findings = findings.model_copy(
-            update={"reviewed_through": progress.today - _DAY, "latest_day": found.latest_day}
-        )
+        yesterday, latest_day = progress.today - _DAY, found.latest_day
+        if latest_day is None and decision and decision.plan:  # it may be the first model that fits that day
+            latest_day = day_lden(db, sensor, yesterday)
+        findings = findings.model_copy(update={"reviewed_through": yesterday, "latest_day": latest_day})
     if not issued:
         write_state(db, sensor, renew_at=renewal_time(state.wire, state, author.at))
         refresh(db, state, author, decision.reason if decision and decision.action == "relearn" else None)
@@ -130,9 +137,9 @@ def _close(db: Connection, sensor: Sensor, findings: Findings, review_hour: int)
     write_state(db, sensor, findings=findings.model_dump(mode="json"), **reviewed)
 
 
-def _plan_in_use(db: Connection, state: State) -> Plan | None:
+def _plan_in_use(db: Connection, state: State, places: Places) -> Plan | None:
     """The plan of the wanted blocks. One made by hand does not count once the planner has been given the choice."""
-    stored = get_plan(db, plan_id) if (plan_id := current_plan_id(db, state.sensor)) else None
+    stored = fitting_plan(db, state.sensor, places, state.today)
     if stored is None or (stored.blocks, stored.block_minutes) != state.wire.awake:
         return None
     return None if state.mode == "auto" and stored.request.blocks else stored.plan

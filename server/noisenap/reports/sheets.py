@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 from sqlalchemy import Connection
 
 from noisenap import schedules
@@ -121,10 +122,10 @@ def read_sheet(db: Connection, site: Site, sensor: Sensor, first: dt.date, last:
     span = indicators.estimate and indicators.estimate.span
     unknown_days = len(days) - span.measured_days - span.estimated_days if span else 0
     # The days that were measured in full are no fair sample of a span that also has estimated ones.
-    measured = None if span and span.estimated else indicators
+    measured = None if span and span.estimated and span.leq is not None else indicators
     is_enough = 1 - unknown_days / len(days) >= indicators.min_coverage
-    levels = _levels(measured, span if is_enough else None, is_enough and _slept(days))
-    asleep = 0.0 if assessment.asleep is None else round(float(assessment.asleep.mean()), 4)
+    levels = _levels(measured, span, is_enough and _slept(days))
+    asleep = _asleep_share(assessment)
     estimates = indicators.estimate or _day_types(db, sensor, assessment)
     sheet = Sheet(
         sensor=sensor,
@@ -154,6 +155,19 @@ def _lived_span(db: Connection, site: Site, sensor: Sensor, start: int, end: int
     # The last stored hour may have just begun.
     now = max(schedules.read_state(db, site, sensor).now, stored[1] - 3600 if stored else 0) // 60 * 60
     return start, max(min(end, now), start + 60)
+
+
+def _asleep_share(assessment: Assessment) -> float:
+    """A date on which the sensor sent nothing is missing, whatever its schedule said."""
+    if assessment.asleep is None:
+        return 0.0
+    series, table = assessment.series, assessment.table
+    heard = table.measured_s.sum(axis=1) > 0
+    heard[-1] |= assessment.end < table.day_edges[-1]  # its first block may be still to come
+    asleep = assessment.asleep & np.repeat(heard, np.diff(series.places(table.day_edges)))
+    # Beside hourly imports a step is an hour, of which a half may have been measured.
+    _, measured_s = series.means(np.arange(series.start, series.end + 1, series.step))
+    return round(float((1 - measured_s[asleep] / series.step).sum() / len(series)), 4)
 
 
 def _day_types(db: Connection, sensor: Sensor, assessment: Assessment) -> schedules.Estimates | None:

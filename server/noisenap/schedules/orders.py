@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import Connection
 
 from noisenap.errors import Conflict, NotFound
+from noisenap.schedules.places import read_places
 from noisenap.schedules.planning import SEARCH_FIELDS, Overrides, overlaid, policy_of
 from noisenap.schedules.plans import get_plan, put_in_force, store_plan
 from noisenap.schedules.states import Mode, State, lock_state, write_state
@@ -30,7 +31,9 @@ class ScheduleOrder(BaseModel):
 
     blocks: list[int] | None = Field(None, min_length=1, max_length=144, description="Indexes from local midnight")
     block_minutes: BlockMinutes = 30
-    plan: RowId | None = Field(None, description="A stored plan. Another sensor's is borrowed, as provisional")
+    plan: RowId | None = Field(
+        None, description="A stored plan. One of another sensor or place is borrowed, as provisional"
+    )
     reason: Line | None = None
 
     @model_validator(mode="after")
@@ -59,7 +62,8 @@ def push_plan(
     """Under `lock_state`. What the plan was asked for is also what the planner asks for from now on."""
     stored, sensor = get_plan(db, plan_id), state.sensor
     plan, cause = stored.plan, f"pushed plan {plan_id}"
-    if stored.sensor_id != sensor.id:
+    tomorrow = state.today + timedelta(days=1)
+    if stored.sensor_id != sensor.id or not read_places(db, sensor).fits(plan, tomorrow, state.today):
         plan = plan.borrowed(sensor.timezone, sensor.day_calendar)
         plan_id = store_plan(db, sensor, plan, stored.request, author)
         cause = f"borrowed plan {stored.id} of {stored.sensor_id}"

@@ -8,6 +8,8 @@ from sqlalchemy import Connection, Row, delete, insert, select
 
 from noisenap.clock import utc
 from noisenap.errors import NotFound
+from noisenap.schedules.places import Places, read_places
+from noisenap.schedules.wire import DateSpan
 from noisenap.sensors import Sensor
 from noisenap.store import Author
 from noisenap.store.tables.schedules import plans, plans_in_force
@@ -27,6 +29,7 @@ class PlanSummary(BaseModel):
     author: str
     objective: Literal["levels", "paper", "manual"]
     method: str | None
+    timezone: str
     block_minutes: int
     blocks: list[int]
     times: list[str]
@@ -87,14 +90,35 @@ def current_plan_id(db: Connection, sensor: Sensor) -> int | None:
     return db.scalar(select(in_force.plan_id).where(in_force.sensor == sensor.key).order_by(in_force.since.desc()))
 
 
-def plans_between(db: Connection, sensor: Sensor, first: date, last: date) -> list[tuple[date, Plan]]:
-    """Those in force on any of these dates, each with its first date. The earliest of all serves earlier dates."""
-    query = select(in_force.since, in_force.plan_id).where(in_force.sensor == sensor.key).order_by(in_force.since)
-    dated = list(db.execute(query))
-    used = [row for row in dated if row.since <= first][-1:] or dated[:1]
-    used += [row for row in dated if used[0].since < row.since <= last]
-    texts = dict(db.execute(select(plans.c.id, plans.c.plan).where(plans.c.id.in_(r.plan_id for r in used))).all())
-    return [(since, load_plan(texts[plan_id])) for since, plan_id in used]
+def fitting_plan(db: Connection, sensor: Sensor, places: Places, day: date) -> StoredPlan | None:
+    """The plan that was last put in force, unless it is of another place or zone than the sensor's on that date."""
+    query = select(in_force.since, in_force.plan_id).where(in_force.sensor == sensor.key)
+    if (row := db.execute(query.order_by(in_force.since.desc())).first()) is None:
+        return None
+    stored = get_plan(db, row.plan_id)
+    return stored if places.fits(stored, row.since, day) else None
+
+
+def plans_between(
+    db: Connection, sensor: Sensor, first: date, last: date
+) -> tuple[list[tuple[date, Plan]], list[DateSpan]]:
+    """Those in force on any of these dates, each with its first date; and the dates at places that have no plan.
+
+    The earliest plan of a place also serves the earlier dates there.
+    """
+    query = _SUMMARIES.add_columns(in_force.since).join(plans_in_force, in_force.plan_id == plans.c.id)
+    places, learnt = read_places(db, sensor), dict[DateSpan, list[tuple[date, int]]]()
+    for row in db.execute(query.where(in_force.sensor == sensor.key).order_by(in_force.since)):
+        if place := places.of(_summary(row), row.since):
+            own = learnt.setdefault(place, [])
+            if (since := row.since if own else place[0]) <= place[1]:
+                own.append((max(since, place[0]), row.id))
+    dated = sorted(pair for own in learnt.values() for pair in own)
+    used = [pair for pair in dated if pair[0] <= first][-1:] or dated[:1]
+    used += [pair for pair in dated if used[0][0] < pair[0] <= last]
+    texts = dict(db.execute(select(plans.c.id, plans.c.plan).where(plans.c.id.in_(id_ for _, id_ in used))).all())
+    unfit = [place for place in map(places.around, [date.min, *places.moves]) if place not in learnt]
+    return [(since, load_plan(texts[plan_id])) for since, plan_id in used], unfit
 
 
 _SUMMARIES = select(*plans.c["id", "created_at", "author", "summary"], sensors.c.id.label("sensor_id")).join_from(

@@ -31,9 +31,11 @@ def estimates(
     with site.database.read() as db:
         stored = stored_dates(db, sensor)
         last = end - timedelta(days=1) if end else stored and stored[1]
-        found = last and schedules.estimate(db, sensor, first or last - timedelta(days=DEFAULT_DAYS - 1), last)
+        found = last and schedules.estimate(
+            db, sensor, first or last - timedelta(days=DEFAULT_DAYS - 1), last, site.clock.now()
+        )
     if not found:
-        raise Conflict(f'"{sensor.id}" needs a plan, and levels on those dates, for an estimate')
+        raise Conflict(f'"{sensor.id}" needs a plan, and levels on dates that are over, for an estimate')
     return found
 
 

@@ -72,7 +72,7 @@ def get_indicators(
 ) -> SensorIndicators:
     """Leq, Lday, Levening, Lnight, Lden, Lmax and percentiles, for the span and for each local date."""
     with site.database.read() as db:
-        return figures.sensor_indicators(db, sensor, *span, periods, min_coverage, estimate)
+        return figures.sensor_indicators(db, sensor, *span, periods, min_coverage, estimate, site.clock.now())
 
 
 @router.get("/sensors/{id}/profiles")
@@ -130,7 +130,7 @@ def list_limits(
     """Days above, below or undetermined against each limit."""
     limits = parse_limits(against, "against") if against else ()
     with site.database.read() as db:
-        found = figures.sensor_indicators(db, sensor, *span, periods, min_coverage)
+        found = figures.sensor_indicators(db, sensor, *span, periods, min_coverage, now=site.clock.now())
     return Page(items=figures.sensor_limits(sensor, found, limits, tolerance), next=None)
 
 
@@ -147,4 +147,4 @@ def compare_sensors(
     with site.database.read() as db:
         sensors = [get_sensor(db, sensor_id) for sensor_id in sensor]
         span = figures.resolve_span(db, sensors[0], since, until, site.clock.now())
-        return figures.compare_sensors(db, sensors, *span, periods, min_coverage)
+        return figures.compare_sensors(db, sensors, *span, periods, min_coverage, site.clock.now())
