@@ -10,9 +10,10 @@ install: .venv/installed
 demo: install
 	$(BIN)/noisenap demo $(ARGS)
 
+# Files keep their order: xdist would leave those with few tests, the simulated years among them, to run alone at the end.
 test: .venv/installed-test
 	scripts/install-programs
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-test .venv/installed-lint lint-firmware
 	$(BIN)/ruff check
