@@ -184,6 +184,14 @@ def test_audits_correct_a_long_span_in_energy():
     assert abs(true_db - audited.lday) < 1.0
 
 
+def test_plans_from_before_and_after_a_span_do_not_change_it():
+    plan, span = usual_plan(), (day(100), day(159))
+    awake = asleep(building_site(), plan, range(60, 421, 15))
+    alone = estimate_span([(day(100), plan)], awake, *span)
+    assert alone.audit_days > 4, "some audits lie in the days around the span"
+    assert estimate_span([(day(56), plan), (day(100), plan), (day(160), plan)], awake, *span) == alone
+
+
 def test_a_watched_festival_counts_for_itself_alone():
     series = street(60, first=56, change=lambda days, hours, levels: levels + 20 * (days == 90) * (hours >= 19))
     awake, true_db = asleep(series, usual_plan(), [90]), true_levels(series, range(56, 116))["lden"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,7 @@ REACH_DAYS = 3
 SEASON_WIDTH = 1.4
 
 Plans = Plan | Sequence[tuple[date, Plan]]
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,8 @@ def stretches(
     dated = [(first, plans)] if isinstance(plans, Plan) else sorted(plans, key=lambda pair: pair[0])
     if not dated:
         raise InputError("there is no plan to estimate with")
-    unfit = list(unfit)
+    # A plan that served none of the dates must not decide which audits in their context count.
+    dated, unfit = serving(dated, first, last), list(unfit)
     starts = [date.min, *(start for start, _ in dated[1:])]
     ends = [*(start - timedelta(days=1) for start in starts[1:]), date.max]
     context, periods = timedelta(days=CONTEXT_DAYS), periods or dated[-1][1].periods
@@ -113,6 +116,12 @@ def stretches(
             kinds = day_kinds(curves.dates, calendar or plan.calendar)
             masks = (within(curves.dates, spans) for spans in ([(start, end)], [wanted], unfit))
             yield Stretch(plan, curves, kinds, periods, *masks)
+
+
+def serving(dated: list[tuple[date, _T]], first: date, last: date) -> list[tuple[date, _T]]:
+    """Of plans in the order of their first dates, those in force between the dates. The earliest also serves before."""
+    opening = max(sum(since <= first for since, _ in dated), 1)
+    return dated[opening - 1 : opening] + [pair for pair in dated[opening:] if pair[0] <= last]
 
 
 def plan_curves(plan: Plan, series: Series) -> DailyCurves:

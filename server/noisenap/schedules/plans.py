@@ -16,6 +16,7 @@ from noisenap.store.tables.schedules import plans, plans_in_force
 from noisenap.store.tables.sensors import sensors
 from noisenap_analysis.plans import Plan, PlanRequest, Quality, load_plan
 from noisenap_analysis.plans.plan import Training
+from noisenap_analysis.plans.stretches import serving
 
 in_force = plans_in_force.c
 
@@ -113,9 +114,7 @@ def plans_between(
             own = learnt.setdefault(place, [])
             if (since := row.since if own else place[0]) <= place[1]:
                 own.append((max(since, place[0]), row.id))
-    dated = sorted(pair for own in learnt.values() for pair in own)
-    used = [pair for pair in dated if pair[0] <= first][-1:] or dated[:1]
-    used += [pair for pair in dated if used[0][0] < pair[0] <= last]
+    used = serving(sorted(pair for own in learnt.values() for pair in own), first, last)
     texts = dict(db.execute(select(plans.c.id, plans.c.plan).where(plans.c.id.in_(id_ for _, id_ in used))).all())
     unfit = [place for place in map(places.around, [date.min, *places.moves]) if place not in learnt]
     return [(since, load_plan(texts[plan_id])) for since, plan_id in used], unfit
